@@ -1,0 +1,9 @@
+"""Seeded model output, with the answer that a right parser gives for it."""
+
+from feedbench_workloads.model import Call, Turn, Workload
+from feedbench_workloads.standard import STANDARD
+
+__all__ = ["WORKLOADS", "Call", "Turn", "Workload"]
+
+#: Every built-in workload by name, in display order.
+WORKLOADS: dict[str, Workload] = {workload.name: workload for workload in STANDARD}

@@ -38,3 +38,5 @@ class Workload:
     group: str = "custom"
     # Streaming is the job being measured, so a parser that delivers arguments whole cannot do it.
     needs_streaming: bool = False
+    # Set where the cuts are the point of the workload; it then overrides the run's chunking.
+    chunking: str | None = None
