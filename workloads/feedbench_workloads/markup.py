@@ -1,5 +1,6 @@
 """Write calls as a model does, and declare their tools."""
 
+import json
 from typing import Any
 
 from feedbench_workloads.model import Call
@@ -16,5 +17,17 @@ def filler(size: int) -> str:
 
 def tight_call(call: Call) -> str:
     """A call with nothing between its tags."""
-    body = "".join(f"<parameter={key}>{value}</parameter>" for key, value in call.arguments.items())
-    return f"<tool_call><function={call.name}>{body}</function></tool_call>"
+    return _call(call, "")
+
+
+def spaced_call(call: Call) -> str:
+    """A call as Qwen's chat template writes it, with each tag and value on its own line."""
+    return _call(call, "\n")
+
+
+def _call(call: Call, gap: str) -> str:
+    parts = ["<tool_call>", f"<function={call.name}>"]
+    for key, value in call.arguments.items():
+        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        parts += f"<parameter={key}>", text, "</parameter>"
+    return gap.join([*parts, "</function>", "</tool_call>"])
