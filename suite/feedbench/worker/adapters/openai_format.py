@@ -1,0 +1,69 @@
+"""The shapes of OpenAI's chat API, which the peers' servers all speak."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+from feedbench.worker.adapters import Options, Output
+
+
+def function_tools(options: Options) -> list[dict[str, Any]]:
+    return [{"type": "function", "function": tool} for tool in options["tools"]]
+
+
+def chat_request(options: Options) -> dict[str, Any]:
+    """The body of the streaming request that a turn answers."""
+    body = {
+        "model": "qwen",
+        "messages": [{"role": "user", "content": "Go on."}],
+        "stream": True,
+        "chat_template_kwargs": {"enable_thinking": options["thinking"]},
+    }
+    if options["tools"]:
+        body.update(tools=function_tools(options), tool_choice="auto")
+    return body
+
+
+class Reply:
+    """Puts streamed pieces together as a client does."""
+
+    def __init__(self) -> None:
+        self._reasoning: list[str] = []
+        self._content: list[str] = []
+        self._names: defaultdict[int, str] = defaultdict(str)
+        self._arguments: defaultdict[int, list[str]] = defaultdict(list)
+
+    def add_text(self, reasoning: str | None = None, content: str | None = None) -> None:
+        self._reasoning.append(reasoning or "")
+        self._content.append(content or "")
+
+    def add_call_piece(self, index: int, name: str | None, arguments: str | None) -> None:
+        self._names[index] += name or ""
+        self._arguments[index].append(arguments or "")
+
+    def add_call(self, name: str, arguments: str) -> None:
+        self.add_call_piece(len(self._names), name, arguments)
+
+    def add_tool_deltas(self, deltas: Iterable[Any] | None) -> None:
+        for delta in deltas or ():
+            if delta.function:
+                self.add_call_piece(delta.index, delta.function.name, delta.function.arguments)
+
+    def output(self) -> Output:
+        streamed = ["".join(pieces) for pieces in self._arguments.values()]
+        named = zip(self._names.values(), streamed, strict=True)
+        return Output(
+            reasoning="".join(self._reasoning),
+            content="".join(self._content),
+            calls=[[name, _decoded(arguments)] for name, arguments in named],
+            streamed=streamed,
+        )
+
+
+def _decoded(arguments: str) -> Any:
+    """Malformed JSON stays a string, for the check to show."""
+    try:
+        return json.loads(arguments)
+    except (ValueError, RecursionError):
+        return arguments
