@@ -6,7 +6,7 @@ from typing import NamedTuple
 class Layout(NamedTuple):
     marker: str  # a file, relative to the project's top, that shows it is this project
     root: str  # the folder that imports start from, relative to the project's top
-    package: str  # the top-level module that must come from the target itself
+    package: str | None  # the top-level module that must come from the target itself
     entry: str | None = None  # MODULE:CLASS of a parser with callstream's interface
     adapter: str | None = None  # MODULE:CLASS of the adapter for any other parser
     whole_tags: bool = False  # as `Adapter.whole_tags`, needed here before any worker starts

@@ -1,0 +1,3 @@
+from feedbench.commands import main
+
+main()

@@ -1,0 +1,23 @@
+"""The failures that users are told about in a line, and the exit codes."""
+
+from enum import IntEnum
+
+
+class Exit(IntEnum):
+    DONE = 0
+    GATE_TRIPPED = 1
+    BAD_INPUT = 2
+    TARGET_FAILED = 3
+    INTERRUPTED = 130
+
+
+class InputError(Exception):
+    """The call, or a file that it names, cannot be used."""
+
+
+class TargetError(Exception):
+    """A target raised, exited, hung or took too much memory."""
+
+
+class UnsupportedError(Exception):
+    """A target lacks something that a case needs."""

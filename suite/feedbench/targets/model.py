@@ -1,0 +1,36 @@
+"""A target, as a result records it and as a worker needs it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from feedbench.targets.layout import Layout
+
+Kind = Literal["built-in", "installed", "ref", "working tree", "folder"]
+
+
+class Identity(msgspec.Struct, frozen=True):
+    """What may be published about a target: no path outside the current folder."""
+
+    label: str
+    kind: Kind
+    name: str  # the built-in, the peer, the ref as typed, or the folder
+    commit: str | None = None
+    edited: bool = False  # the folder differs from that commit
+    entry: str | None = None  # these two only where the user named them
+    adapter: str | None = None
+    own_python: bool = False
+
+
+@dataclass(frozen=True)
+class Target:
+    identity: Identity
+    python: str
+    layout: Layout
+    root: Path | None  # the frozen copy that imports start from; None for an installed package
+
+    @property
+    def label(self) -> str:
+        return self.identity.label

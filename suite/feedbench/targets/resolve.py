@@ -1,0 +1,148 @@
+"""Turns specs into targets, refusing any that could not run before a worker is started."""
+
+import importlib.util
+import shutil
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import msgspec
+
+from feedbench.errors import InputError
+from feedbench.targets import interpreters
+from feedbench.targets.discovery import CALLSTREAM, find_layout
+from feedbench.targets.git import Repository
+from feedbench.targets.layout import Layout
+from feedbench.targets.model import Identity, Kind, Target
+from feedbench.targets.peers import PEERS
+from feedbench.targets.spec import Spec
+from feedbench.targets.trees import CommitTree, FolderTree, Tree
+from feedbench.targets.workspace import Workspace, public_path
+
+MAX_TARGETS = 16
+BUILT_INS = {
+    "callstream": "the parser that ships with feedbench",
+    "rescan": "walks the whole call again on every feed",
+    "cursor": "walks it only once a closer has arrived",
+}
+
+
+def named_targets() -> list[tuple[str, str, str]]:
+    """The group, name and summary of each target that needs no folder or ref."""
+    built_ins = [("built-in", name, summary) for name, summary in BUILT_INS.items()]
+    return built_ins + [("peers", name, interpreters.peer_status(name)) for name in PEERS]
+
+
+def resolve_all(specs: Sequence[Spec], workspace: Workspace) -> list[Target]:
+    if len(specs) > MAX_TARGETS:
+        raise InputError(f"{len(specs)} targets are over the limit of {MAX_TARGETS}")
+    targets: dict[str, Target] = {}
+    for spec in specs:
+        target = resolve(spec, workspace)
+        label, twins = target.label, 1
+        while label in targets:
+            twins += 1
+            label = f"{target.label} ({twins})"
+        identity = msgspec.structs.replace(target.identity, label=label)
+        targets[label] = replace(target, identity=identity)
+    return list(targets.values())
+
+
+def resolve(spec: Spec, workspace: Workspace) -> Target:
+    """A bare name is tried as a built-in, a peer, a ref and a folder, in that order."""
+    what = spec.what
+    if what in BUILT_INS:
+        return _built_in(replace(spec, entry=None, adapter=None), what, workspace)
+    if what in PEERS or what == "installed":
+        return _installed(spec, what, workspace)
+    here = Path.cwd().resolve()
+    repository = Repository.holding(here)
+    top = repository.top if repository else here
+    start = "/".join(here.relative_to(top).parts)
+    if what and repository and (commit := repository.commit(what)):
+        identity = _identity(spec, "ref", what, commit)
+        return _frozen(spec, identity, CommitTree(repository, commit), start, workspace)
+    folder = Path(what or top).expanduser().resolve()
+    if what is None or folder == top:
+        return _folder(spec, "working tree", top, start, workspace)
+    if folder.is_dir():
+        return _folder(spec, "folder", folder, "", workspace)
+    if not repository:
+        raise InputError(f"{what!r} is no built-in, peer or folder, and this is no git repository")
+    advice = repository.advice_for_missing(what)
+    raise InputError(f"{what!r} is no built-in, peer, folder or git ref{advice}")
+
+
+def _built_in(spec: Spec, name: str, workspace: Workspace) -> Target:
+    root = workspace.new_path()
+    if name == "callstream":
+        layout = CALLSTREAM
+        found = importlib.util.find_spec("callstream")
+        assert found and found.origin
+        no_bytecode = shutil.ignore_patterns("__pycache__")
+        shutil.copytree(Path(found.origin).parent, root / name, ignore=no_bytecode)
+    else:
+        layout = Layout("walkers.py", "", "walkers", f"walkers:{name.title()}")
+        root.mkdir()
+        shutil.copy(Path(__file__).with_name(layout.marker), root)
+    python = interpreters.choose(spec.python, layout)
+    return Target(_identity(spec, "built-in", name), python, layout, root)
+
+
+def _installed(spec: Spec, name: str, workspace: Workspace) -> Target:
+    if name in PEERS:
+        spec = replace(spec, entry=None)
+        layout = PEERS[name]._replace(adapter=spec.adapter or PEERS[name].adapter)
+    elif spec.entry or spec.adapter:
+        package = spec.entry and spec.entry.partition(":")[0].partition(".")[0]
+        layout = Layout("", "", package, spec.entry, None if spec.entry else spec.adapter)
+    else:
+        raise InputError("the target 'installed' needs --entry or --adapter")
+    python = interpreters.choose(spec.python, layout)
+    interpreters.require_package(python, layout)
+    return Target(_identity(spec, "installed", name), python, _own_adapter(layout, workspace), None)
+
+
+def _folder(spec: Spec, kind: Kind, folder: Path, start: str, workspace: Workspace) -> Target:
+    repository = Repository.holding(folder)
+    commit = repository.commit("HEAD") if repository else None
+    if repository and commit and not Repository(folder).text("ls-tree", commit):
+        commit = None  # the folder merely lies inside a repository
+    edited = bool(repository and commit and repository.is_edited(folder))
+    name = kind if kind == "working tree" else public_path(spec.what or "")
+    identity = _identity(spec, kind, name, commit, edited)
+    return _frozen(spec, identity, FolderTree(folder, repository), start, workspace)
+
+
+def _frozen(spec: Spec, identity: Identity, tree: Tree, start: str, workspace: Workspace) -> Target:
+    name = spec.what or "the working tree"
+    layout = find_layout(tree.paths, name, start, spec.entry, spec.adapter)
+    python = interpreters.choose(spec.python, layout)
+    root = workspace.new_path()
+    tree.freeze(layout, root)
+    return Target(identity, python, _own_adapter(layout, workspace), root)
+
+
+def _own_adapter(layout: Layout, workspace: Workspace) -> Layout:
+    """Freeze an adapter that was named by its file."""
+    file, _, name = (layout.adapter or "").rpartition(":")
+    if not file.endswith(".py"):
+        return layout
+    if not Path(file).is_file():
+        raise InputError(f"the adapter's file {file} does not exist")
+    return layout._replace(adapter=f"{shutil.copy(file, workspace.new_path('.py'))}:{name}")
+
+
+def _identity(
+    spec: Spec, kind: Kind, name: str, commit: str | None = None, edited: bool = False
+) -> Identity:
+    return Identity(
+        label=" ".join((spec.label or name).split()),
+        kind=kind,
+        name=name,
+        commit=commit,
+        edited=edited,
+        entry=spec.entry,
+        adapter=spec.adapter and public_path(spec.adapter),
+        own_python=spec.python is not None,
+    )

@@ -1,0 +1,39 @@
+"""How a target is written: `[LABEL=]WHAT[,python=PATH][,entry=MODULE:CLASS][,adapter=...]`."""
+
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from feedbench.errors import InputError
+
+
+@dataclass(frozen=True)
+class Spec:
+    what: str | None  # None is the working tree
+    label: str | None = None
+    python: str | None = None
+    entry: str | None = None
+    adapter: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.what is not None and not self.what.strip():
+            raise InputError("a target is empty; was a shell variable not set?")
+        if self.python is not None and not self.python.strip():
+            raise InputError("the interpreter's path is empty; was a shell variable not set?")
+        if self.entry is not None and not re.fullmatch(r"\w+(\.\w+)*:\w+", self.entry):
+            raise InputError(f"the entry {self.entry!r} is not MODULE:CLASS")
+        if self.adapter is not None and not re.fullmatch(r"([\w.]+|.+\.py):\w+", self.adapter):
+            raise InputError(f"the adapter {self.adapter!r} is not MODULE:CLASS or FILE.py:CLASS")
+
+
+def parse_spec(text: str, defaults: Spec) -> Spec:
+    """`defaults` holds the options that were given for all targets."""
+    if text and Path(text).is_dir():
+        return replace(defaults, what=text)
+    what, *settings = re.split(r",(python|entry|adapter)=", text)
+    own = dict(zip(settings[::2], settings[1::2], strict=True))
+    if own.keys() & {"entry", "adapter"}:
+        defaults = replace(defaults, entry=None, adapter=None)
+    if labelled := re.fullmatch(r"([^=/\\]+)=(.*)", what):
+        own["label"], what = labelled.groups()
+    return replace(defaults, what=what, **own)
