@@ -1,0 +1,122 @@
+"""Builds each case once, into a file that every worker reads."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from feedbench.errors import InputError
+from feedbench.sampling.records import Case, Plan
+from feedbench.sampling.selection import select_workloads
+from feedbench.targets.model import Target
+from feedbench.targets.workspace import Workspace, public_path
+from feedbench.units import long_size
+from feedbench.worker import answers
+from feedbench.worker.session import CaseData, TurnData
+from feedbench_workloads import Turn, Workload
+from feedbench_workloads.chunking import check_chunking, keeps_tags_whole, split
+
+MAX_SIZE = 64 << 20
+MAX_CHUNKS = MAX_SIZE // 16
+MAX_CASES = 1000
+
+
+@dataclass(frozen=True)
+class Input:
+    case: Case
+    file: Path
+    footprint: int  # about how many bytes a worker needs to hold it and its events
+
+
+def planned_inputs(
+    workspace: Workspace, plan: Plan, targets: Sequence[Target]
+) -> tuple[Plan, list[Input]]:
+    """A plan's inputs, and the plan as a result may hold it."""
+    chunks = plan.chunks or [default_chunking(targets)]
+    inputs = build_inputs(workspace, select_workloads(plan.workloads), plan.sizes, chunks)
+    names = [public_path(name) if name.endswith(".py") else name for name in plan.workloads]
+    return msgspec.structs.replace(plan, workloads=names, chunks=chunks), inputs
+
+
+def default_chunking(targets: Sequence[Target]) -> str:
+    """If one parser needs its tags whole then all get them whole, so that the table is fair."""
+    return "tags:16" if any(target.layout.whole_tags for target in targets) else "16"
+
+
+def check_limits(size: int, chunk: str) -> None:
+    try:
+        check_chunking(chunk)
+    except ValueError as error:
+        raise InputError(str(error)) from error
+    if size > MAX_SIZE:
+        raise InputError(f"the size {long_size(size)} is over the limit of {long_size(MAX_SIZE)}")
+    length = chunk.removeprefix("tags:")
+    if size // (int(length) if length.isdigit() else 4 if chunk == "tokens" else 16) > MAX_CHUNKS:
+        raise InputError(
+            f"{long_size(size)} in chunks of {chunk} is over the limit of {MAX_CHUNKS:,} chunks"
+        )
+
+
+def build_inputs(
+    workspace: Workspace, workloads: Sequence[Workload], sizes: Sequence[int], chunks: Sequence[str]
+) -> list[Input]:
+    wanted = [
+        (workload, size, chunk)
+        for workload in workloads
+        for chunk in ([workload.chunking] if workload.chunking else chunks)
+        for size in sizes
+    ]
+    if len(wanted) > MAX_CASES:
+        raise InputError(f"{len(wanted):,} cases are over the limit of {MAX_CASES:,}")
+    for _, size, chunk in wanted:
+        check_limits(size, chunk)
+    return [build_input(workspace, *each) for each in wanted]
+
+
+def build_input(
+    workspace: Workspace, workload: Workload, size: int, chunk: str, *, replay: bool = False
+) -> Input:
+    try:
+        turns = [_turn_data(turn, chunk) for turn in workload.build(size)]
+        answer_hash = answers.digest([answers.expected(turn["answer"]) for turn in turns])
+        data: CaseData = {
+            "turns": turns,
+            "answer_hash": answer_hash,
+            "needs_streaming": workload.needs_streaming,
+            "whole_tags": keeps_tags_whole(chunk),
+            "replay": replay,
+        }
+        encoded = json.dumps(data, separators=(",", ":")).encode()
+    except Exception as error:  # users write workloads too
+        reason = f"{type(error).__name__}: {error}"
+        raise InputError(f"the workload {workload.name} cannot be built: {reason}") from error
+    if not turns:
+        raise InputError(f"the workload {workload.name} has no turns")
+    file = workspace.new_path(".json")
+    file.write_bytes(encoded)
+    characters = sum(sum(map(len, turn["chunks"])) for turn in turns)
+    chunk_count = sum(len(turn["chunks"]) for turn in turns)
+    input_hash = hashlib.sha256(encoded).hexdigest()
+    case = Case(workload.name, size, chunk, characters, input_hash, None if replay else answer_hash)
+    return Input(case, file, footprint=12 * characters + 250 * chunk_count)
+
+
+def _turn_data(turn: Turn, chunk: str) -> TurnData:
+    return {
+        "chunks": split(turn.text, chunk),
+        "options": {
+            "tools": [dict(tool) for tool in turn.tools],
+            "thinking": turn.thinking,
+            "stream_tools": turn.stream_tools,
+            "recover": turn.recover,
+            "finish": turn.finish,
+        },
+        "answer": {
+            "reasoning": turn.reasoning,
+            "content": [turn.content] if isinstance(turn.content, str) else list(turn.content),
+            "calls": [list(call) for call in turn.calls],
+        },
+    }

@@ -1,0 +1,61 @@
+"""The `pyperf` protocol: every sample from a pyperf worker of its own, one process at a time."""
+
+import json
+from collections.abc import Callable, Collection, Generator
+from pathlib import Path
+
+import msgspec
+import psutil
+import pyperf
+
+from feedbench.errors import TargetError, UnsupportedError
+from feedbench.sampling.inputs import Input
+from feedbench.sampling.records import Build, Cell, Round
+from feedbench.sampling.sampler import Sampler, Times
+from feedbench.sampling.workers import Watched, source_of
+from feedbench.targets.model import Target
+
+WARM_UPS = 2
+# Not pyperf's --timeout, which crashes on Windows. Its manager would scrub the environment.
+_OPTIONS = ("--processes=1", "--loops=1", f"--warmups={WARM_UPS}", "--values=1", "--copy-env")
+_REPLIES = 2 + WARM_UPS + 1  # the import, its description, and each parse
+
+
+class Published(Sampler):
+    def rounds(
+        self, numbers: range, cells: Collection[Cell], in_time: Callable[[], bool]
+    ) -> Generator[Round]:
+        for number in numbers:
+            if not in_time():
+                return
+            round_ = Round(number)
+            for given in self.inputs:
+                targets = self.wanted(given, cells)
+                for target in targets[::-1] if number % 2 else targets:
+                    cell = Cell(given.case.name, target.label)
+                    try:
+                        self._sample(round_, cell, target, given)
+                    except (TargetError, UnsupportedError) as error:
+                        self.record_error(round_, cell, error)
+                    self.on_step(cell)
+            yield round_
+
+    def _sample(self, round_: Round, cell: Cell, target: Target, given: Input) -> None:
+        job, replies = self.workspace.new_path(".json"), self.workspace.new_path(".jsonl")
+        replies.touch()
+        # A target's interpreter need not have these; it borrows ours if so.
+        lent = {p.__name__: str(Path(p.__file__ or "").parent) for p in (psutil, pyperf)}
+        order = {"source": source_of(target), "case": str(given.file), "replies": str(replies)}
+        job.write_text(json.dumps({**order, "lent_packages": lent}))
+        # One limit has to cover the import and all the parses.
+        limits = self.plan.limits
+        limits = msgspec.structs.replace(limits, timeout=limits.timeout * (WARM_UPS + 2))
+        program = ["published", str(job), *_OPTIONS]
+        with Watched(self.workspace, target, program, limits, self.hash_seed(round_.number)) as run:
+            while run.next_line(given.footprint):
+                pass
+            lines = replies.read_bytes().splitlines() + [b""] * _REPLIES
+            _, build, *parses = map(run.unwrap, lines[:_REPLIES])
+        round_.builds[target.label] = Build(**build)
+        timed = parses[-1]
+        self.record(round_, cell, parses, Times(timed["cpu"], timed["elapsed"], timed["waited"]))

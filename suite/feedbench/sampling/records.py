@@ -1,0 +1,90 @@
+"""What sampling is asked to do, and what it finds. A stored result is made of these."""
+
+from typing import Annotated, Literal, NamedTuple
+
+from msgspec import Meta, Struct
+
+from feedbench.units import short_size
+
+Protocol = Literal["paired", "pyperf"]
+Clock = Literal["cpu", "elapsed"]
+ProblemKind = Literal["wrong", "failed", "unsupported"]
+Seconds = Annotated[float, Meta(gt=0)]
+
+DEFAULT_SIZES = [32 << 10, 128 << 10]
+PUBLISHED_SAMPLES = 7
+MAX_SAMPLES = 1000
+
+
+class Limits(Struct, frozen=True):
+    timeout: float = 60.0  # seconds for one parse or import
+    memory: int = 4 << 30  # bytes for one worker, beyond what holding its case takes
+
+
+class Plan(Struct, frozen=True, kw_only=True):
+    workloads: list[str]  # names, groups and files, as they were given
+    sizes: list[int]
+    chunks: list[str]
+    corpus: str | None = None
+    protocol: Protocol = "paired"
+    samples: int | None = None  # None: until each case is decided
+    margin: Annotated[float, Meta(gt=0, lt=1)] = 0.02
+    budget: float = 60.0
+    limits: Limits = Limits()
+
+
+class Case(Struct, frozen=True):
+    workload: str
+    size: Annotated[int, Meta(gt=0)]
+    chunk: str
+    characters: int
+    input_hash: str
+    answer_hash: str | None  # None for a corpus, which no parser need read perfectly
+
+    @property
+    def name(self) -> str:
+        return f"{self.workload}/{short_size(self.size)}/{self.chunk}"
+
+
+class Cell(NamedTuple):
+    """One target on one case, by their names."""
+
+    case: str
+    target: str
+
+
+class Sample(Struct, frozen=True):
+    """What one fresh process gave for one case."""
+
+    cell: Cell
+    round: int
+    cpu: Seconds
+    elapsed: Seconds
+    waited: bool  # the target slept or blocked, which CPU time does not show
+    outputs: int  # how many were checked, warm-ups included
+    output_hash: str
+
+    def seconds(self, clock: Clock) -> float:
+        return self.cpu if clock == "cpu" else self.elapsed
+
+
+class Problem(Struct, frozen=True):
+    cell: Cell
+    kind: ProblemKind
+    message: str
+
+
+class Build(Struct, frozen=True):
+    """What a worker found when it imported a target."""
+
+    python: str
+    version: str
+    source_hash: str  # of the target's imported files
+    streams: bool
+
+
+class Round(Struct):
+    number: int
+    samples: list[Sample] = []
+    problems: list[Problem] = []
+    builds: dict[str, Build] = {}

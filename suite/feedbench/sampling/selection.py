@@ -1,0 +1,42 @@
+"""Finds the workloads that a user names: built-in ones, groups, and files of their own."""
+
+import difflib
+import re
+import runpy
+from collections.abc import Sequence
+from pathlib import Path
+
+from feedbench.errors import InputError
+from feedbench_workloads import WORKLOADS, Workload
+
+GROUPS = list(dict.fromkeys(workload.group for workload in WORKLOADS.values()))
+
+
+def select_workloads(names: Sequence[str]) -> list[Workload]:
+    chosen: dict[str, Workload] = {}
+    for name in names:
+        for workload in _own_workloads(Path(name)) if name.endswith(".py") else _built_in(name):
+            if chosen.setdefault(workload.name, workload) is not workload:
+                raise InputError(f"two workloads are named {workload.name}")
+    return list(chosen.values())
+
+
+def _built_in(name: str) -> list[Workload]:
+    if found := [w for w in WORKLOADS.values() if name in (w.name, w.group, "all")]:
+        return found
+    close = difflib.get_close_matches(name, [*WORKLOADS, *GROUPS], n=1)
+    advice = f"did you mean {close[0]}?" if close else "`feedbench list` shows them"
+    raise InputError(f"unknown workload {name!r}; {advice}")
+
+
+def _own_workloads(file: Path) -> list[Workload]:
+    try:
+        found = runpy.run_path(str(file)).get("WORKLOADS")
+    except Exception as error:
+        raise InputError(f"cannot load {file}: {type(error).__name__}: {error}") from error
+    if not (found and isinstance(found, list) and all(isinstance(w, Workload) for w in found)):
+        raise InputError(f"{file} must define WORKLOADS, a list of Workload objects")
+    for workload in found:
+        if not re.fullmatch(r"\S([^\n\r]*\S)?", str(workload.name)):
+            raise InputError(f"{file}: {workload.name!r} cannot be a workload's name")
+    return found

@@ -1,0 +1,62 @@
+"""Answers the harness's requests, one line of JSON each way.
+
+The first line says which target to load. Each later one is `[operation, arguments]`, where the
+operation is `module.function` within this package; the function gets the session first.
+"""
+
+import importlib
+import json
+import os
+from collections.abc import Callable
+from typing import Any, BinaryIO
+
+from feedbench.errors import TargetError, UnsupportedError
+from feedbench.worker.session import Session
+
+
+def main() -> None:
+    requests, replies = take_standard_streams()
+    session = Session(json.loads(requests.readline()))
+    for line in requests:
+        replies.write(reply(_perform, session, *json.loads(line)))
+        replies.flush()
+
+
+def take_standard_streams() -> tuple[BinaryIO, BinaryIO]:
+    """Keep the pipes for ourselves, so that a target may print or read without harm."""
+    pipes = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    os.dup2(nowhere, 0)
+    os.dup2(nowhere, 1)
+    return pipes
+
+
+def reply(action: Callable[..., Any], *arguments: Any) -> bytes:
+    try:
+        outcome = ["ok", action(*arguments)]
+    except UnsupportedError as error:
+        outcome = ["unsupported", str(error)]
+    except TargetError as error:
+        outcome = ["failed", str(error)]
+    except BaseException as error:  # a target may raise anything, SystemExit included
+        outcome = ["failed", describe_error(error)]
+    return json.dumps(outcome, default=repr).encode() + b"\n"
+
+
+def describe_error(error: BaseException) -> str:
+    import traceback
+
+    text = f"{type(error).__name__}: {error}"[:300]
+    ours = os.path.dirname(__file__), "<frozen"
+    frames = [
+        f for f in traceback.extract_tb(error.__traceback__) if not f.filename.startswith(ours)
+    ]
+    if not frames:
+        return text
+    return f"{text} ({os.path.basename(frames[-1].filename)}, line {frames[-1].lineno})"
+
+
+def _perform(session: Session, operation: str, arguments: dict[str, Any]) -> Any:
+    module, function = operation.split(".")
+    perform = getattr(importlib.import_module(f"feedbench.worker.{module}"), function)
+    return perform(session, **arguments)

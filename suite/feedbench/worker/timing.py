@@ -1,0 +1,88 @@
+"""The one timed loop, and the check of every output that it produces."""
+
+import gc
+from typing import Any, TypedDict
+
+from feedbench.worker import answers, clocks
+from feedbench.worker.adapters import Adapter, Output, Start
+from feedbench.worker.session import CaseData, Session
+
+Prepared = list[tuple[Start, list[str]]]
+
+
+class Parse(TypedDict):
+    """One timed pass over a case."""
+
+    cpu: float
+    elapsed: float
+    waited: bool
+    output_hash: str
+    difference: str | None
+    misread: list[int]  # the turns of a replay that were not read as labelled
+
+
+def prepare(adapter: Adapter, case: CaseData) -> Prepared:
+    return [(adapter.prepare(turn["options"]), turn["chunks"]) for turn in case["turns"]]
+
+
+def drive(turns: Prepared) -> list[list[Any]]:
+    """Feed each turn to a new parser. This is all that is timed."""
+    outputs = []
+    for start, chunks in turns:
+        emitted: list[Any] = []
+        feed, finish = start()
+        for chunk in chunks:
+            emitted += feed(chunk)
+        emitted += finish()
+        outputs.append(emitted)
+    return outputs
+
+
+def parse(session: Session, case: str) -> Parse:
+    data = session.case(case)
+    turns = prepare(session.adapter, data)
+    # Events are kept for the check, as no server would keep them; the collector would charge the
+    # parser for walking them.
+    gc.collect()
+    gc.disable()
+    try:
+        waits, cpu, elapsed = clocks.waits(), clocks.cpu(), clocks.elapsed()
+        emitted = drive(turns)
+        elapsed, cpu, waits = clocks.elapsed() - elapsed, clocks.cpu() - cpu, clocks.waits() - waits
+    finally:
+        gc.enable()
+    output_hash, difference, misread = check(session.adapter, data, emitted)
+    return {
+        "cpu": cpu,
+        "elapsed": elapsed,
+        "waited": waits > 0,
+        "output_hash": output_hash,
+        "difference": difference,
+        "misread": misread,
+    }
+
+
+def check(
+    adapter: Adapter, case: CaseData, emitted: list[list[Any]]
+) -> tuple[str, str | None, list[int]]:
+    """The output's hash, its first difference from the answer, and a replay's misread turns."""
+    outputs = list(map(adapter.read, emitted))
+    if case["replay"]:
+        return _check_replay(case, outputs)
+    turns = case["turns"]
+    got = [
+        answers.observed(output, t["answer"], adapter.streams and t["options"]["stream_tools"])
+        for output, t in zip(outputs, turns, strict=True)
+    ]
+    output_hash = answers.digest(got)
+    if output_hash != case["answer_hash"]:
+        for number, turn in enumerate(turns):
+            if found := answers.first_difference(answers.expected(turn["answer"]), got[number]):
+                return output_hash, f"turn {number + 1}, {found}" if len(turns) > 1 else found, []
+    return output_hash, None, []
+
+
+def _check_replay(case: CaseData, outputs: list[Output]) -> tuple[str, None, list[int]]:
+    got = [answers.trimmed_calls(output["calls"]) for output in outputs]
+    labels = [answers.trimmed_calls(turn["answer"]["calls"]) for turn in case["turns"]]
+    return answers.digest(got), None, [n for n, label in enumerate(labels) if got[n] != label]
