@@ -1,0 +1,1 @@
+"""The fifth stage: intervals and verdicts, as pure functions of a result."""

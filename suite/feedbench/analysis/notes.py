@@ -1,0 +1,78 @@
+"""What a reader of the table should know about some of its cells, with what to do about it."""
+
+import statistics
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from feedbench.analysis.comparison import comparisons
+from feedbench.result.model import Result
+from feedbench.sampling.records import Cell, Sample
+
+_CROWDED = 0.1  # the share of a parse's elapsed time that went to other processes
+_NOISY_SPREAD = 0.04
+
+
+@dataclass(frozen=True)
+class Note:
+    text: str
+    cells: frozenset[Cell]  # none: it is about the whole table
+
+
+def notes(result: Result) -> list[Note]:
+    cells: defaultdict[str, set[Cell]] = defaultdict(set)
+    for text, cell in (*_problems(result), *_waits(result), *_doubts(result)):
+        cells[text].add(cell)
+    about_cells = [Note(text, frozenset(found)) for text, found in cells.items()]
+    return about_cells + [Note(text, frozenset()) for text in _conditions(result)]
+
+
+def crowding(samples: list[Sample]) -> float:
+    """The share of elapsed time in which a parse could have run, and something else did."""
+    running = [sample for sample in samples if not sample.waited]
+    elapsed = sum(sample.elapsed for sample in running)
+    return max(1 - sum(sample.cpu for sample in running) / elapsed, 0) if running else 0.0
+
+
+def _problems(result: Result) -> Iterator[tuple[str, Cell]]:
+    verbs = {"wrong": "gave wrong output", "failed": "failed", "unsupported": "cannot run this"}
+    problems = result.problem_by_cell()
+    for case in result.cases:
+        for target in result.targets:
+            if problem := problems.get(Cell(case.name, target.label)):
+                yield f"{target.label} {verbs[problem.kind]}: {problem.message}", problem.cell
+
+
+def _waits(result: Result) -> Iterator[tuple[str, Cell]]:
+    text = "Elapsed time, because a target sleeps or blocks here and CPU time would not show it."
+    for case, clock in result.clock_by_case().items():
+        if clock != result.clock:
+            yield from ((text, Cell(case, target.label)) for target in result.targets)
+
+
+def _doubts(result: Result) -> Iterator[tuple[str, Cell]]:
+    remedy = "More --samples" if result.plan.samples else "A larger --budget"
+    for comparison in comparisons(result):
+        if comparison.verdict != "unsure" or not result.complete:
+            continue
+        ratios = comparison.log_ratios
+        if len(ratios) > 2 and statistics.stdev(ratios) > _NOISY_SPREAD:
+            text = (
+                f"Noise: the ratio varied by over {_NOISY_SPREAD:.0%} from round to round."
+                f" {remedy} may decide it, and feedbench doctor looks for the cause."
+            )
+        else:
+            text = f"Too close to the margin to call. {remedy} may decide it."
+        yield text, comparison.after.cell
+
+
+def _conditions(result: Result) -> Iterator[str]:
+    if result.machine.on_battery:
+        yield "The machine was on battery, where clock speeds vary. Plug it in."
+    # Where CPU time ticks coarsely, it is not a measure of crowding either.
+    if result.machine.system == "Linux" and (share := crowding(result.samples)) > _CROWDED:
+        effect = "CPU time leaves that out" if result.clock == "cpu" else "the times include that"
+        yield (
+            f"Other processes held the CPU for {share:.0%} of the time; {effect}, and the intervals"
+            " allow for the rest. Stop them for a quicker, tighter run."
+        )

@@ -1,0 +1,71 @@
+"""From the log ratios of one comparison's rounds to its interval and verdict."""
+
+import math
+import statistics
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from scipy.special import stdtrit
+
+Judgement = Literal["faster", "slower", "same", "unsure"]
+
+#: The chance that a table of unchanged cases shows any `faster` or `slower`.
+TABLE_ERROR_RATE = 0.05
+#: The round counts at which a case may be decided. Even, so that each order comes equally often.
+LOOKS = (4, 8, 12, 18, 28, 44, 70)
+
+_TRIM = 0.2
+# A few rounds can agree by luck far better than the machine deserves, as when a process lands in
+# a fast or a slow memory layout. So few are believed only about large changes.
+_FEW_ROUNDS = 6
+_SPREAD_OF_FEW = 0.02
+
+
+class Estimate(NamedTuple):
+    """Candidate over baseline. One round gives no interval."""
+
+    ratio: float
+    low: float | None
+    high: float | None
+
+
+def error_rate(comparisons: int, fixed_count: bool) -> float:
+    """The share of the table's error rate that one comparison may spend at one look."""
+    return TABLE_ERROR_RATE / comparisons / (1 if fixed_count else len(LOOKS))
+
+
+def estimate(log_ratios: Sequence[float], error_rate: float) -> Estimate:
+    """The 20% trimmed mean, with Tukey and McLaughlin's t interval."""
+    count = len(log_ratios)
+    cut = int(_TRIM * count)
+    kept = sorted(log_ratios)[cut : count - cut]
+    centre = statistics.fmean(kept)
+    if count < 2:
+        return Estimate(math.exp(centre), None, None)
+    winsorised = [kept[0]] * cut + kept + [kept[-1]] * cut
+    mean = statistics.fmean(winsorised)
+    spread = math.sqrt(sum((value - mean) ** 2 for value in winsorised) / (len(kept) - 1))
+    if count < _FEW_ROUNDS:
+        spread = max(spread, _SPREAD_OF_FEW)
+    reach = min(_reach(spread, len(kept), error_rate), 20)  # wider would only overflow
+    return Estimate(math.exp(centre), math.exp(centre - reach), math.exp(centre + reach))
+
+
+def resolution(spread: float, rounds: int, error_rate: float) -> float:
+    """About how far an interval reaches, given the log ratios' standard deviation."""
+    return _reach(spread, rounds - 2 * int(_TRIM * rounds), error_rate)
+
+
+def judge(found: Estimate, margin: float) -> Judgement:
+    ratio, low, high = found
+    if low is None or high is None:
+        return "unsure"
+    if low > 1 and ratio > 1 + margin:
+        return "slower"
+    if high < 1 and ratio < 1 - margin:
+        return "faster"
+    return "same" if 1 - margin <= low and high <= 1 + margin else "unsure"
+
+
+def _reach(spread: float, count: int, error_rate: float) -> float:
+    return float(stdtrit(count - 1, 1 - error_rate / 2)) * spread / math.sqrt(count)

@@ -1,0 +1,1 @@
+"""The fourth stage: a run's plan and samples, in memory and in its folder."""

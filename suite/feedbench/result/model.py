@@ -1,0 +1,68 @@
+"""Everything that a run found. Analysis and reports need nothing else."""
+
+from collections import defaultdict
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from feedbench import __version__
+from feedbench.sampling.machine import Machine
+from feedbench.sampling.records import Build, Case, Cell, Clock, Plan, Problem, Round, Sample
+from feedbench.targets.model import Identity
+
+FORMAT = 1
+_SEEN_WAIT = 0.005  # a wait under this share of a parse is not worth the noisier clock
+_WAITING_SAMPLES = 0.25  # fewer than this share are the machine's doing, such as a page read in
+
+
+class Result(Struct, kw_only=True):
+    format: int = FORMAT
+    feedbench: str = __version__
+    started: str  # UTC, ISO 8601
+    plan: Plan
+    targets: Annotated[list[Identity], Meta(min_length=1)]  # the baseline first
+    cases: Annotated[list[Case], Meta(min_length=1)]
+    machine: Machine
+    clock: Clock  # the one shown, unless a target waits
+    lanes: int
+    complete: bool = False
+    seconds: float = 0.0
+    builds: dict[str, Build] = {}
+    problems: list[Problem] = []
+    samples: list[Sample] = []
+
+    @property
+    def baseline(self) -> Identity:
+        return self.targets[0]
+
+    @property
+    def candidates(self) -> list[Identity]:
+        return self.targets[1:]
+
+    @property
+    def rounds(self) -> int:
+        return len({sample.round for sample in self.samples})
+
+    def add(self, round_: Round) -> None:
+        self.samples += round_.samples
+        self.builds |= round_.builds
+        known = self.problem_by_cell()
+        self.problems += {p.cell: p for p in round_.problems if p.cell not in known}.values()
+
+    def problem_by_cell(self) -> dict[Cell, Problem]:
+        return {problem.cell: problem for problem in self.problems}
+
+    def samples_by_cell(self) -> defaultdict[Cell, list[Sample]]:
+        found: defaultdict[Cell, list[Sample]] = defaultdict(list)
+        for sample in sorted(self.samples, key=lambda sample: sample.round):
+            found[sample.cell].append(sample)
+        return found
+
+    def clock_by_case(self) -> dict[str, Clock]:
+        """CPU time cannot see a wait, so a case in which any target waits is in elapsed time."""
+        clocks = {case.name: self.clock for case in self.cases}
+        for cell, samples in self.samples_by_cell().items():
+            waits = sum(s.waited and s.elapsed > s.cpu * (1 + _SEEN_WAIT) for s in samples)
+            if waits > _WAITING_SAMPLES * len(samples):
+                clocks[cell.case] = "elapsed"
+        return clocks
