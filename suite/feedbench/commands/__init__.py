@@ -1,0 +1,71 @@
+"""The command line. Each command imports its work when it runs, so that `--help` is quick."""
+
+import io
+import signal
+import sys
+from collections.abc import Callable
+
+import typer
+
+from feedbench import __version__
+from feedbench.commands import compare, doctor, listing, report
+from feedbench.commands.grouping import with_option_groups
+from feedbench.errors import Exit, InputError, TargetError
+
+COMMANDS: dict[str, Callable[..., None]] = {
+    "compare": compare.compare,
+    "run": compare.run,
+    "report": report.report,
+    "list": listing.list_all,
+    "doctor": doctor.doctor,
+}
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # a pipe on Windows would be cp1252
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # tidy up as for Ctrl-C
+    try:
+        _app()(prog_name="feedbench")
+    except (InputError, OSError) as error:
+        _fail(error, Exit.BAD_INPUT)
+    except TargetError as error:
+        _fail(error, Exit.TARGET_FAILED)
+
+
+def _app() -> typer.Typer:
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    app.callback()(_top_level)
+    for name, command in COMMANDS.items():
+        app.command(name)(with_option_groups(command))
+    return app
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"feedbench {__version__}")
+        raise typer.Exit
+
+
+def _top_level(
+    _version: bool = typer.Option(
+        False, "--version", callback=_show_version, is_eager=True, help="Show the version."
+    ),
+) -> None:
+    """Benchmarks and profiles for streaming tool-call parsers.
+
+    Start with `feedbench compare main` in your server's checkout, or anywhere with
+    `feedbench compare rescan callstream`.
+    """
+
+
+def _fail(error: Exception, code: Exit) -> None:
+    typer.echo(f"feedbench: {' '.join(str(error).split())}", err=True)
+    sys.exit(code)

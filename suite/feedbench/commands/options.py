@@ -1,0 +1,151 @@
+"""The options that several commands share, and what they ask of the pipeline."""
+
+import math
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from feedbench.errors import InputError
+from feedbench.sampling.records import DEFAULT_SIZES, MAX_SAMPLES, PUBLISHED_SAMPLES, Limits, Plan
+from feedbench.targets.spec import Spec, parse_spec
+from feedbench.units import parse_percent, parse_size, short_size
+
+TARGET_HELP = (
+    "A git ref, folder, built-in or peer; in full [LABEL=]TARGET[,python=PATH][,entry=...]."
+)
+_USUAL = Plan(workloads=[], sizes=[], chunks=[])
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    MARKDOWN = "markdown"
+    JSON = "json"
+    CSV = "csv"
+
+
+class Protocol(StrEnum):
+    PAIRED = "paired"
+    PYPERF = "pyperf"
+
+
+Workloads = Annotated[
+    list[str] | None,
+    Option(
+        "--workload",
+        "-w",
+        metavar="NAME",
+        help="A workload, a group or a FILE.py of your own; repeatable. See `feedbench list`.",
+    ),
+]
+Chunks = Annotated[
+    list[str] | None,
+    Option(
+        metavar="HOW",
+        help="Characters a chunk, or whole, random, tokens or tags:N; repeatable.",
+        show_default="16",
+    ),
+]
+FormatOption = Annotated[Format, Option(help="What standard output gets.")]
+FailOnSlower = Annotated[
+    bool, Option("--fail-on-slower", help="Exit with 1 if any case is slower.")
+]
+
+
+@dataclass(frozen=True)
+class TargetOptions:
+    entry: Annotated[
+        str | None,
+        Option(metavar="MODULE:CLASS", help="The parser, where it is not found unaided."),
+    ] = None
+    adapter: Annotated[
+        str | None,
+        Option(metavar="FILE.py:CLASS", help="Your adapter, for a parser with another interface."),
+    ] = None
+    python: Annotated[
+        str | None, Option(metavar="PATH", help="The interpreter that the targets run in.")
+    ] = None
+    timeout: Annotated[
+        float, Option(metavar="SECONDS", help="The limit for one parse or import.")
+    ] = _USUAL.limits.timeout
+    memory: Annotated[
+        str, Option(metavar="SIZE", help="The limit for one worker, beyond what its input takes.")
+    ] = short_size(_USUAL.limits.memory)
+
+    def specs(self, words: Sequence[str | None]) -> list[Spec]:
+        """None stands for the working tree."""
+        shared = Spec(None, python=self.python, entry=self.entry, adapter=self.adapter)
+        return [shared if word is None else parse_spec(word, shared) for word in words]
+
+    def limits(self) -> Limits:
+        return Limits(seconds("--timeout", self.timeout), parse_size(self.memory))
+
+
+@dataclass(frozen=True)
+class CaseOptions:
+    workload: Workloads = None
+    size: Annotated[
+        list[str] | None,
+        Option(metavar="CHARS", help="Such as 32K or 2M; repeatable.", show_default="32K, 128K"),
+    ] = None
+    chunk: Chunks = None
+
+    def sizes(self, default: Sequence[int] = DEFAULT_SIZES) -> list[int]:
+        return sorted(set(map(parse_size, self.size)) if self.size else default)
+
+
+@dataclass(frozen=True)
+class SamplingOptions:
+    protocol: Annotated[
+        Protocol, Option(help="pyperf is the published method: slower, and less precise.")
+    ] = Protocol.PAIRED
+    samples: Annotated[
+        int | None,
+        Option(metavar="N", help="A fixed count.", show_default="until each case is decided"),
+    ] = None
+    margin: Annotated[str, Option(metavar="PERCENT", help="The change too small to matter.")] = (
+        f"{_USUAL.margin:.0%}"
+    )
+    budget: Annotated[
+        float, Option(metavar="SECONDS", help="When to give up on undecided cases.")
+    ] = _USUAL.budget
+
+    def plan(self, cases: CaseOptions, limits: Limits) -> Plan:
+        """`sampling.inputs.planned_inputs` settles the chunking, if none was asked for."""
+        if self.samples is not None and not 1 <= self.samples <= MAX_SAMPLES:
+            raise InputError(f"--samples must be from 1 to the limit of {MAX_SAMPLES:,}")
+        published = self.protocol is Protocol.PYPERF
+        return Plan(
+            workloads=cases.workload or ["standard"],
+            sizes=cases.sizes(),
+            chunks=list(dict.fromkeys(cases.chunk or [])),
+            protocol=self.protocol.value,
+            samples=self.samples or (PUBLISHED_SAMPLES if published else None),
+            margin=parse_percent(self.margin),
+            budget=seconds("--budget", self.budget),
+            limits=limits,
+        )
+
+
+@dataclass(frozen=True)
+class OutputOptions:
+    out: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="A new folder for the files.", show_default="under results/"),
+    ] = None
+    format: FormatOption = Format.TABLE
+
+
+def seconds(option: str, value: float) -> float:
+    if not 0 < value < math.inf:
+        raise InputError(f"{option} must be a positive number of seconds")
+    return value
+
+
+def tell(message: str) -> None:
+    """Standard output is for the findings alone."""
+    print(message, file=sys.stderr)

@@ -1,0 +1,1 @@
+"""The last stage: tables, pages and plots, as pure functions of a result."""
