@@ -1,0 +1,6 @@
+"""A streaming parser that splits a model's output into reasoning, content and tool calls."""
+
+from .events import Event, ToolCall
+from .parser import OutputParser
+
+__all__ = ["Event", "OutputParser", "ToolCall"]

@@ -1,0 +1,48 @@
+"""What the parser hands back. Plain classes, as importing dataclasses would double our import."""
+
+from os import urandom
+from typing import Any
+
+REASONING = "reasoning"
+CONTENT = "content"
+TOOL_START = "tool_start"
+TOOL_ARGS = "tool_args"
+TOOL_CALL = "tool_call"
+
+
+class ToolCall:
+    """A call to a tool. Its id is random unless one is given."""
+
+    __slots__ = ("arguments", "id", "name")
+
+    def __init__(self, name: str, arguments: dict[str, Any], id: str | None = None) -> None:
+        self.name = name
+        self.arguments = arguments
+        self.id = id or "call_" + urandom(12).hex()
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, ToolCall):
+            return NotImplemented
+        return (self.name, self.arguments, self.id) == (other.name, other.arguments, other.id)
+
+    def __repr__(self) -> str:
+        return f"ToolCall(name={self.name!r}, arguments={self.arguments!r}, id={self.id!r})"
+
+
+class Event:
+    """A piece of reasoning or content, or a step of a call."""
+
+    __slots__ = ("call", "kind", "text")
+
+    def __init__(self, kind: str, text: str = "", call: ToolCall | None = None) -> None:
+        self.kind = kind
+        self.text = text
+        self.call = call
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Event):
+            return NotImplemented
+        return (self.kind, self.text, self.call) == (other.kind, other.text, other.call)
+
+    def __repr__(self) -> str:
+        return f"Event(kind={self.kind!r}, text={self.text!r}, call={self.call!r})"

@@ -1,0 +1,121 @@
+"""Knows whether the text so far ends inside Markdown code, where a call is only an example."""
+
+import re
+
+_BATCH = 2048
+_RUN = re.compile(r"`+|~+")
+_FENCE_RUN = re.compile(r"```|~~~")
+_REPEATS = re.compile(r"(?<=[ \t])[ \t]+|(?<=[0-9])[0-9]+")
+_FENCE_INDENT = re.compile(r"[ \t]?(?:(?:[-*+]|[0-9]\.) )?")
+_LONGEST_INDENT = len(" 1. ")
+_NOT_BLANK = re.compile(r"[^ \t\r]")
+
+
+class _Line:
+    """What matters about a line, in constant space however long the line is."""
+
+    indent = ""  # the text before the first run, without repeats and cut short
+    has_text = False  # anything but blank and the first run
+    first_mark, first_length = "", 0
+    mark, length = "", 0  # the run in progress
+    opens_fence = False
+    span = 0  # the length of the run that opened inline code
+
+    def extend(self, text: str) -> None:
+        at = 0
+        if "`" in text or "~" in text:
+            for run in _RUN.finditer(text):
+                self._add_gap(text[at : run.start()])
+                if text[run.start()] != self.mark:
+                    self.end_run()
+                self.mark = text[run.start()]
+                self.length += run.end() - run.start()
+                at = run.end()
+        self._add_gap(text[at:])
+
+    def _add_gap(self, gap: str) -> None:
+        if not gap:
+            return
+        self.end_run()
+        self.has_text = self.has_text or bool(_NOT_BLANK.search(gap))
+        if not self.first_mark and len(self.indent) <= _LONGEST_INDENT:
+            self.indent = _REPEATS.sub("", self.indent + gap)[: _LONGEST_INDENT + 1]
+
+    def end_run(self) -> None:
+        if not self.mark:
+            return
+        if not self.first_mark:
+            self.first_mark, self.first_length = self.mark, self.length
+            self.opens_fence = self.length >= 3 and bool(_FENCE_INDENT.fullmatch(self.indent))
+        else:
+            self.has_text = True
+            if self.mark == self.first_mark == "`":
+                self.opens_fence = False
+        if self.mark == "`" and self.span in (0, self.length):
+            self.span = 0 if self.span else self.length
+        self.mark, self.length = "", 0
+
+    def closes(self, opener: "_Line") -> bool:
+        return (
+            not self.has_text
+            and self.first_mark == opener.first_mark
+            and self.first_length >= opener.first_length
+        )
+
+
+class CodeTracker:
+    """Takes note of the text outside calls, and judges it in batches or when asked."""
+
+    def __init__(self) -> None:
+        self._unjudged = ""
+        self._line: _Line | None = None  # None at a line's start
+        self._fence: _Line | None = None  # the line that opened it
+
+    def note(self, text: str) -> None:
+        self._unjudged += text
+        if len(self._unjudged) > _BATCH:
+            self._judge()
+
+    def note_call(self) -> None:
+        """A call ends its line. It began outside code, so that line opened no fence."""
+        self._unjudged = ""
+        self._line = None
+
+    def in_code(self) -> bool:
+        """Whether a tag that came next would be in code."""
+        if self._unjudged:
+            self._judge()
+        line = self._line
+        if line is None:
+            return self._fence is not None
+        line.end_run()
+        return bool(self._fence or line.opens_fence or line.span)
+
+    def at_line_start(self) -> bool:
+        return self._unjudged.endswith("\n") if self._unjudged else self._line is None
+
+    def _judge(self) -> None:
+        text, self._unjudged = self._unjudged, ""
+        at = 0
+        while (end := text.find("\n", at)) >= 0:
+            self._extend_line(text[at:end])
+            self._end_line()
+            # A finished line matters only if it opens or closes a fence.
+            run = _FENCE_RUN.search(text, end)
+            at = text.rfind("\n", end, run.start() if run else len(text)) + 1
+        self._extend_line(text[at:])
+
+    def _extend_line(self, text: str) -> None:
+        if text:
+            self._line = self._line or _Line()
+            self._line.extend(text)
+
+    def _end_line(self) -> None:
+        line, self._line = self._line, None
+        if line is None:
+            return
+        line.end_run()
+        if self._fence is None:
+            self._fence = line if line.opens_fence else None
+        elif line.closes(self._fence):
+            self._fence = None

@@ -1,0 +1,98 @@
+"""The grammar, as regular expressions that also match markup which the text's end cuts short.
+
+A pattern is a row of steps. Each step matches in full, or in part up to the end of the text, after
+which the remaining steps match nothing. Only the last step has named groups, so `lastgroup` says
+what was found, and is None while it is too early to tell.
+"""
+
+import re
+
+BLANK = " \t\r\n"
+NEWLINES = "\r\n"
+NAME_PADDING = " \t\r"
+NAME_LIMIT = 256
+
+Match = re.Match[str]
+
+_BRACKET = r"(?:<|\Z)"
+_BLANK = f"[{BLANK}]*"
+_NAME_CHARACTER = r"[^<>\n]"
+_NAME = rf"(?![{NAME_PADDING}]*[>\n]){_NAME_CHARACTER}{{1,{NAME_LIMIT}}}"
+_CUT_NAME = rf"{_NAME_CHARACTER}{{0,{NAME_LIMIT}}}"
+
+
+def _either(*choices: str) -> str:
+    return f"(?:{'|'.join(choices)})"
+
+
+def _start_of(word: str) -> str:
+    return f"(?:{word[0]}{_start_of(word[1:])}|)" if len(word) > 1 else ""
+
+
+def _tag(tag: str, found: str = "", *, peek: bool = False) -> str:
+    """The step for a tag's fixed text. With `peek`, a whole one is left for the next pattern."""
+    rest = tag.removeprefix("<")
+    outcome = f"(?P<{found}>)" if found else ""
+    cut = _start_of(rest) + r"\Z"
+    if peek:
+        return _either(f"(?={tag}){outcome}", _BRACKET + cut)
+    return _BRACKET + _either(rest + outcome, cut)
+
+
+def _name(found: str = "", *, loose: bool = False) -> str:
+    """The step for a name, in an unnamed group, and its `>`. If `loose`, a line break will do."""
+    outcome = f"(?P<{found}>)" if found else ""
+    if loose:
+        return _either(rf"({_NAME}?)(?:>|(?=\r?\n)){outcome}", rf"{_CUT_NAME}\r?\Z")
+    return _either(f"({_NAME})>{outcome}", rf"{_CUT_NAME}\Z")
+
+
+def _from_bracket(*choices: str) -> str:
+    """One of several rows, behind a literal `<` that lets a search skip to it at C speed."""
+    return "<" + _either(*(choice.removeprefix(_BRACKET) for choice in choices))
+
+
+def _body(parameter: str, end: str, *, peek: bool = False) -> str:
+    """What must follow a function tag or a value: a parameter, or the end of the call."""
+    return _BLANK + _either(
+        _tag("<parameter=", parameter, peek=True), _tag("</function>", end, peek=peek)
+    )
+
+
+_WRAPPER = _tag("<tool_call>") + _BLANK
+_FUNCTION = _tag("<function=")
+_PARAMETER = _tag("<parameter=")
+_NAME_TAG = _either(_FUNCTION, _PARAMETER)
+_BODY = _body("parameter", "end")
+_VALUE_END = _tag("</parameter>") + _BODY
+_QUOTATION = (
+    _from_bracket(_FUNCTION, _WRAPPER + _PARAMETER)[1:]
+    + _name()
+    + _body("quotation", "empty_quotation", peek=True)
+)
+_CLOSERS = [_tag(f"</{name}>", f"{name}_closer") for name in ("tool_call", "function", "parameter")]
+
+OPENING = re.compile(_from_bracket(_WRAPPER + _FUNCTION + _name() + _BODY))
+KEY = re.compile("<parameter=" + _name("key"))
+IN_VALUE = re.compile(_from_bracket(_VALUE_END, _QUOTATION))
+IN_QUOTATION = re.compile(_from_bracket(_tag("</function>", "end"), _QUOTATION))
+CLOSER = re.compile(_BLANK + _either(*_CLOSERS))
+THINK_END = re.compile(_from_bracket(_tag("</think>", "end")))
+
+_LOOSE_HEAD = _name(loose=True) + _BODY
+LOOSE_OPENING = re.compile(
+    _from_bracket(
+        _WRAPPER + r"(?=\{)(?P<json>)",
+        _from_bracket(_WRAPPER + _NAME_TAG, _FUNCTION, _PARAMETER)[1:] + _LOOSE_HEAD,
+    )
+)
+LOOSE_KEY = re.compile("<parameter=" + _name("key", loose=True))
+LOOSE_IN_VALUE = re.compile(
+    _from_bracket(_VALUE_END, _QUOTATION, _PARAMETER + _name("key", loose=True), *_CLOSERS)
+)
+
+skip_blank = re.compile(_BLANK).match
+skip_newlines = re.compile(f"[{NEWLINES}]*").match
+
+# A quick test that errs on one side only: no pattern above matches in text that fails it.
+may_hold_tag = re.compile(r"</?(?:tool_call|function|parameter|think|(?:[tfp][a-z_]*)?\Z)").search

@@ -1,0 +1,229 @@
+"""The state machine that reads an answer: content, and calls in the standard form.
+
+A state is a method that reads on from `at` and returns how far it got.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from . import markup
+from .drafts import Draft, StreamedDraft
+from .events import CONTENT, Event
+from .fences import CodeTracker
+from .markup import BLANK, NAME_LIMIT, NAME_PADDING, NEWLINES, Match
+from .rope import Rope
+from .tools import Tool, Toolbox
+
+State = Callable[[Any, str, int], int]
+
+
+class Reader:
+    opening_pattern = markup.OPENING
+    key_pattern = markup.KEY
+    value_pattern = markup.IN_VALUE
+
+    draft: Draft  # the open call, in the states from `key` to `quotation`
+
+    def __init__(self, tools: Toolbox, stream_tools: bool) -> None:
+        self.tools = tools
+        self.stream_tools = stream_tools
+        self.state: State = Reader.prose
+        self.events: list[Event] = []
+        self.code = CodeTracker()
+        self.held = ""  # markup that the end of the last chunk cut short
+        self.held_blank = Rope()  # the rest of it, if it ends in a long blank
+        self.newlines = Rope()  # the content's last line breaks, which a call would drop
+        self.in_call = False
+        self.quotation_depth = 0
+        self.answer: str | None = None  # text for the next reader, once the reasoning has ended
+
+    def read(self, text: str) -> list[Event]:
+        events = self.events = []
+        held = self.held
+        if held:
+            if len(held) > NAME_LIMIT:
+                if self._only_lengthens_blank(text):
+                    self.held_blank.add(text)
+                    return events
+                held += self.held_blank.take()
+            text = held + text
+            self.held = ""
+        at, end = 0, len(text)
+        while at < end:
+            at = self.state(self, text, at)
+        return events
+
+    def finish(self, natural: bool) -> list[Event]:
+        """Whatever is unfinished was text after all."""
+        self.events = []
+        rest = self.take_held()
+        if self.in_call:
+            self.abandon_call()
+        elif self.state is type(self).after_call:
+            rest = rest.lstrip(NEWLINES)
+        self.say(rest)
+        if self.newlines:
+            self.events.append(Event(CONTENT, self.newlines.take()))
+        return self.events
+
+    def lane(self) -> str | None:
+        """The kind of event that plain text would make now, if nothing else would happen."""
+        if self.held:
+            return None
+        state = self.state
+        if state is Reader.value or state is Reader.quotation:
+            return self.draft.lane
+        return CONTENT if state is Reader.prose and not self.newlines else None
+
+    def catch_up(self, text: str) -> None:
+        """Take in plain text that went down the lane."""
+        if self.in_call:
+            self.draft.catch_up(text)
+        else:
+            self.code.note(text)
+
+    # The states, in the order of the text.
+
+    def prose(self, text: str, at: int) -> int:
+        found = self.opening_pattern.search(text, at)
+        if found is None:
+            self.say(text[at:])
+            return len(text)
+        start = found.start()
+        if start > at:
+            self.say(text[at:start])
+        if self.may_open(found):
+            if found.lastgroup is None:
+                return self.hold(text, start)
+            if self.open_call(found):
+                return found.end()
+        self.say("<")
+        return start + 1
+
+    def key(self, text: str, at: int) -> int:
+        found = self.key_pattern.match(text, at)
+        if found is not None and found.lastgroup is None:
+            return self.hold(text, at)
+        if found is None or not self.begin_value(found):
+            self.abandon_call()
+            return at
+        self.state = Reader.value
+        return found.end()
+
+    def value(self, text: str, at: int) -> int:
+        found = self.value_pattern.search(text, at)
+        if found is None:
+            self.draft.add(text[at:], self.events)
+            return len(text)
+        start = found.start()
+        if start > at:
+            self.draft.add(text[at:start], self.events)
+        outcome = found.lastgroup
+        if outcome == "parameter" or outcome == "end":
+            self.draft.end_value(found[0], self.events)
+            self.enter_body(outcome)
+            return found.end()
+        return self.tag_in_value(text, found)
+
+    def quotation(self, text: str, at: int) -> int:
+        found = markup.IN_QUOTATION.search(text, at)
+        if found is None:
+            self.draft.add(text[at:], self.events)
+            return len(text)
+        if found.lastgroup is None:
+            self.draft.add(text[at : found.start()], self.events)
+            return self.hold(text, found.start())
+        self.draft.add(text[at : found.end()], self.events)
+        self.quotation_depth += -1 if found.lastgroup == "end" else 1
+        if not self.quotation_depth:
+            self.state = Reader.value
+        return found.end()
+
+    def after_call(self, text: str, at: int) -> int:
+        found = markup.CLOSER.match(text, at)
+        if found is None:
+            return self.dropped_newlines(text, at)
+        return found.end() if found.lastgroup else self.hold(text, at)
+
+    def dropped_newlines(self, text: str, at: int) -> int:
+        if text[at] in NEWLINES:
+            at = markup.skip_newlines(text, at).end()
+        if at < len(text):
+            self.state = Reader.prose
+        return at
+
+    # The steps that they take.
+
+    def hold(self, text: str, start: int) -> int:
+        """Keep the end of the text, to read it again with the next chunk."""
+        self.held = text[start:]
+        return len(text)
+
+    def take_held(self) -> str:
+        held, self.held = self.held, ""
+        return held + self.held_blank.take()
+
+    def _only_lengthens_blank(self, text: str) -> bool:
+        """Blank is the one part of markup with no limit: reading it again would be quadratic.
+
+        A blank longer than any name lies between tags, where more of it decides nothing.
+        """
+        return not text.strip(BLANK) and not self.held[-NAME_LIMIT - 2 :].strip(BLANK)
+
+    def say(self, text: str) -> None:
+        """Send text that is no call."""
+        self.code.note(text)
+        body = text.rstrip(NEWLINES)
+        if body:
+            said = self.newlines.take() + body if self.newlines else body
+            self.events.append(Event(CONTENT, said))
+        if len(body) < len(text):
+            self.newlines.add(text[len(body) :])
+
+    def may_open(self, found: Match) -> bool:
+        return not self.code.in_code()
+
+    def open_call(self, head: Match) -> bool:
+        """Begin the call that `head` opens, and say whether it does open one."""
+        name = head[1].strip(NAME_PADDING)
+        self.begin_call(name, self.tools.find(name), head[0])
+        self.enter_body(head.lastgroup)
+        return True
+
+    def begin_call(self, name: str, tool: Tool, head: str) -> None:
+        kind = StreamedDraft if self.stream_tools else Draft
+        self.draft = kind(name, tool, head, self.events)
+        self.in_call = True
+
+    def enter_body(self, outcome: str | None) -> None:
+        if outcome == "parameter":
+            self.state = Reader.key
+        else:
+            self.deliver_call()
+            self.end_call()
+
+    def begin_value(self, tag: Match) -> bool:
+        """Begin the value that `tag` opens, and say whether it does open one."""
+        self.draft.begin_value(tag[1].strip(NAME_PADDING), tag[0], self.events)
+        return True
+
+    def tag_in_value(self, text: str, found: Match) -> int:
+        """Deal with markup that does not end the value: so far, only a quotation's start."""
+        if found.lastgroup is None:
+            return self.hold(text, found.start())
+        self.state = Reader.quotation
+        return found.start()
+
+    def deliver_call(self) -> None:
+        self.draft.deliver(self.events)
+
+    def end_call(self) -> None:
+        self.in_call = False
+        self.newlines.clear()
+        self.code.note_call()
+        self.state = type(self).after_call
+
+    def abandon_call(self) -> None:
+        self.in_call = False
+        self.state = Reader.prose
+        self.say(self.draft.take_text())

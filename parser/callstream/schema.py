@@ -1,0 +1,118 @@
+"""Answers two questions about a tool's JSON schema: what a key may hold, and which are required."""
+
+from collections.abc import Callable, Mapping
+from functools import reduce
+from operator import and_, or_
+from typing import Any
+
+from .values import ANYTHING, Types, type_name
+
+Schema = Mapping[str, Any]
+Answer = frozenset[str] | None  # None when the schema has nothing to say
+Merge = Callable[[frozenset[str], frozenset[str]], frozenset[str]]
+
+OBJECT = (dict, Mapping)  # dict first, since testing for an abstract class is slow
+_COMBINATORS = frozenset({"$ref", "allOf", "anyOf", "oneOf"})
+_NAMED_TYPES = {name: frozenset({name}) for name in ANYTHING} | {
+    "number": frozenset({"number", "integer"})
+}
+
+
+def key_types(root: Schema, key: str) -> Types | None:
+    """The types that `key` may have, or None if the schema has no such property."""
+
+    def ask(schema: Schema, inherited: Answer) -> Answer:
+        properties = schema.get("properties")
+        if not isinstance(properties, OBJECT) or key not in properties:
+            return inherited
+        own = _walk(root, properties[key], _value_types, _narrow, or_) or ANYTHING
+        return _narrow(own, inherited) if inherited else own
+
+    return _walk(root, root, ask, _narrow, or_)
+
+
+def required_keys(root: Schema) -> frozenset[str]:
+    """The keys that every valid call has."""
+
+    def ask(schema: Schema, inherited: Answer) -> Answer:
+        own = frozenset(key for key in _items(schema.get("required")) if isinstance(key, str))
+        return own.union(inherited or ())
+
+    return _walk(root, root, ask, or_, and_) or frozenset()
+
+
+def _value_types(schema: Schema, inherited: Answer) -> Answer:
+    named = schema.get("type")
+    types = _NAMED_TYPES.get(named, ANYTHING) if isinstance(named, str) else _union(_items(named))
+    if "enum" in schema:
+        types = _narrow(types, _union([type_name(value) for value in _items(schema["enum"])]))
+    if "const" in schema:
+        types = _narrow(types, _union([type_name(schema["const"])]))
+    if inherited:
+        types = _narrow(types, inherited)
+    return types | {"null"} if schema.get("nullable") is True else types
+
+
+def _union(names: list[Any]) -> Types:
+    known = [_NAMED_TYPES[name] for name in names if isinstance(name, str) and name in _NAMED_TYPES]
+    return frozenset().union(*known) or ANYTHING
+
+
+def _narrow(first: Types, second: Types) -> Types:
+    """The types that both allow. Where a schema contradicts itself, its first word stands."""
+    return first & second or first
+
+
+def _walk(
+    root: Schema,
+    schema: Any,
+    ask: Callable[[Schema, Answer], Answer],
+    merge_all: Merge,
+    merge_any: Merge,
+) -> Answer:
+    """Put `ask` to a schema, along with the merged answers of the schemas that it builds on."""
+    if isinstance(schema, OBJECT) and _COMBINATORS.isdisjoint(schema):
+        return ask(schema, None)
+    answers: dict[int, Answer] = {}
+
+    def visit(node: Any) -> Answer:
+        if not isinstance(node, OBJECT):
+            return ask({}, None) if node is True else None
+        if id(node) not in answers:
+            answers[id(node)] = None  # a reference back to here adds nothing
+            parts = [visit(part) for part in [_target(root, node), *_items(node.get("allOf"))]]
+            for choice in ("anyOf", "oneOf"):
+                parts.append(_merged(merge_any, [visit(part) for part in _items(node.get(choice))]))
+            answers[id(node)] = ask(node, _merged(merge_all, parts))
+        return answers[id(node)]
+
+    try:
+        return visit(schema)
+    except RecursionError:
+        return None
+
+
+def _merged(merge: Merge, answers: list[Answer]) -> Answer:
+    given = [answer for answer in answers if answer is not None]
+    return reduce(merge, given) if given else None
+
+
+def _target(root: Schema, schema: Schema) -> Any:
+    """What the schema's `$ref` points to, if that lies within `root`."""
+    reference = schema.get("$ref")
+    if not isinstance(reference, str) or not (reference == "#" or reference.startswith("#/")):
+        return None
+    from urllib.parse import unquote  # slow to import, and seldom needed
+
+    node: Any = root
+    for step in unquote(reference).split("/")[1:]:
+        step = step.replace("~1", "/").replace("~0", "~")
+        try:
+            node = node[int(step) if isinstance(node, list) else step]
+        except (LookupError, TypeError, ValueError):
+            return None
+    return node
+
+
+def _items(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, (list, tuple)) else []
