@@ -66,7 +66,8 @@ def comparisons(result: Result) -> list[Comparison]:
     if not result.candidates:
         return []
     found, plan = timings(result), result.plan
-    rate = error_rate(len(result.cases) * len(result.candidates), plan.samples is not None)
+    cases = plan.shard.table_cases if plan.shard else len(result.cases)
+    rate = error_rate(cases * len(result.candidates), plan.samples is not None)
     return [
         _compare(found[Cell(cell.case, result.baseline.label)], timing, rate, plan.margin)
         for cell, timing in found.items()

@@ -1,6 +1,7 @@
 """The options that several commands share, and what they ask of the pipeline."""
 
 import math
+import re
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +12,14 @@ from typing import Annotated
 from typer import Option
 
 from feedbench.errors import InputError
-from feedbench.sampling.records import DEFAULT_SIZES, MAX_SAMPLES, PUBLISHED_SAMPLES, Limits, Plan
+from feedbench.sampling.records import (
+    DEFAULT_SIZES,
+    MAX_SAMPLES,
+    PUBLISHED_SAMPLES,
+    Limits,
+    Plan,
+    Shard,
+)
 from feedbench.targets.spec import Spec, parse_spec
 from feedbench.units import parse_percent, parse_size, short_size
 
@@ -113,6 +121,9 @@ class SamplingOptions:
     budget: Annotated[
         float, Option(metavar="SECONDS", help="When to give up on undecided cases.")
     ] = _USUAL.budget
+    shard: Annotated[
+        str | None, Option(metavar="I/N", help="Measure one of N shares of the cases; see merge.")
+    ] = None
 
     def plan(self, cases: CaseOptions, limits: Limits) -> Plan:
         """`sampling.inputs.planned_inputs` settles the chunking, if none was asked for."""
@@ -128,6 +139,7 @@ class SamplingOptions:
             margin=parse_percent(self.margin),
             budget=seconds("--budget", self.budget),
             limits=limits,
+            shard=None if self.shard is None else _parse_shard(self.shard),
         )
 
 
@@ -138,6 +150,13 @@ class OutputOptions:
         Option(metavar="DIR", help="A new folder for the files.", show_default="under results/"),
     ] = None
     format: FormatOption = Format.TABLE
+
+
+def _parse_shard(text: str) -> Shard:
+    match = re.fullmatch(r"([0-9]{1,9})/([0-9]{1,9})", text)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise InputError(f"{text!r} is not a shard; write I/N with I from 1 to N, such as 2/3")
+    return Shard(int(match[1]), int(match[2]))
 
 
 def seconds(option: str, value: float) -> float:

@@ -56,4 +56,5 @@ def _option_values(plan: Plan) -> dict[str, list[str]]:
         "--budget": [f"{plan.budget:g}"],
         "--timeout": [f"{plan.limits.timeout:g}"],
         "--memory": [short_size(plan.limits.memory)],
+        "--shard": [f"{plan.shard.number}/{plan.shard.of}"] if plan.shard else [],
     }

@@ -5,15 +5,16 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
-import msgspec
+from msgspec.structs import replace
 
 from feedbench.errors import InputError
-from feedbench.sampling.records import Case, Plan
+from feedbench.sampling.records import Case, Plan, Shard
 from feedbench.sampling.selection import select_workloads
 from feedbench.targets.model import Target
 from feedbench.targets.workspace import Workspace, public_path
-from feedbench.units import long_size
+from feedbench.units import count, long_size
 from feedbench.worker import answers
 from feedbench.worker.session import CaseData, TurnData
 from feedbench_workloads import Turn, Workload
@@ -22,6 +23,12 @@ from feedbench_workloads.chunking import check_chunking, keeps_tags_whole, split
 MAX_SIZE = 64 << 20
 MAX_CHUNKS = MAX_SIZE // 16
 MAX_CASES = 1000
+
+
+class Wanted(NamedTuple):
+    workload: Workload
+    size: int
+    chunk: str
 
 
 @dataclass(frozen=True)
@@ -36,9 +43,11 @@ def planned_inputs(
 ) -> tuple[Plan, list[Input]]:
     """A plan's inputs, and the plan as a result may hold it."""
     chunks = plan.chunks or [default_chunking(targets)]
-    inputs = build_inputs(workspace, select_workloads(plan.workloads), plan.sizes, chunks)
+    wanted = wanted_cases(select_workloads(plan.workloads), plan.sizes, chunks)
+    shard = plan.shard and replace(plan.shard, table_cases=len(wanted))
+    inputs = [build_input(workspace, *each) for each in _share(wanted, shard)]
     names = [public_path(name) if name.endswith(".py") else name for name in plan.workloads]
-    return msgspec.structs.replace(plan, workloads=names, chunks=chunks), inputs
+    return replace(plan, workloads=names, chunks=chunks, shard=shard), inputs
 
 
 def default_chunking(targets: Sequence[Target]) -> str:
@@ -60,20 +69,31 @@ def check_limits(size: int, chunk: str) -> None:
         )
 
 
-def build_inputs(
-    workspace: Workspace, workloads: Sequence[Workload], sizes: Sequence[int], chunks: Sequence[str]
-) -> list[Input]:
+def wanted_cases(
+    workloads: Sequence[Workload], sizes: Sequence[int], chunks: Sequence[str]
+) -> list[Wanted]:
+    """In the table's order. Refuses what is over a limit before anything is built."""
     wanted = [
-        (workload, size, chunk)
+        Wanted(workload, size, chunk)
         for workload in workloads
         for chunk in ([workload.chunking] if workload.chunking else chunks)
         for size in sizes
     ]
     if len(wanted) > MAX_CASES:
         raise InputError(f"{len(wanted):,} cases are over the limit of {MAX_CASES:,}")
-    for _, size, chunk in wanted:
-        check_limits(size, chunk)
-    return [build_input(workspace, *each) for each in wanted]
+    for each in wanted:
+        check_limits(each.size, each.chunk)
+    return wanted
+
+
+def _share(wanted: list[Wanted], shard: Shard | None) -> list[Wanted]:
+    if not shard:
+        return wanted
+    if shard.of > len(wanted):
+        raise InputError(f"{shard.of} shards are too many for {count(len(wanted), 'case')}")
+    # Dealt by size, so that no shard gets all the large cases.
+    by_size = sorted(range(len(wanted)), key=lambda place: wanted[place].size)
+    return [wanted[place] for place in sorted(by_size[shard.number - 1 :: shard.of])]
 
 
 def build_input(

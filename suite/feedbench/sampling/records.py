@@ -21,6 +21,14 @@ class Limits(Struct, frozen=True):
     memory: int = 4 << 30  # bytes for one worker, beyond what holding its case takes
 
 
+class Shard(Struct, frozen=True):
+    """One machine's share of a table's cases."""
+
+    number: int  # from 1
+    of: int
+    table_cases: int = 0  # in all the shards together, which share one error rate
+
+
 class Plan(Struct, frozen=True, kw_only=True):
     workloads: list[str]  # names, groups and files, as they were given
     sizes: list[int]
@@ -31,6 +39,7 @@ class Plan(Struct, frozen=True, kw_only=True):
     margin: Annotated[float, Meta(gt=0, lt=1)] = 0.02
     budget: float = 60.0
     limits: Limits = Limits()
+    shard: Shard | None = None
 
 
 class Case(Struct, frozen=True):
