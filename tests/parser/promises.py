@@ -1,0 +1,91 @@
+"""Drives the parser, and checks on the way what it promises for every input."""
+
+import json
+import re
+
+from callstream import OutputParser
+from parser import reference
+
+
+def tool(name, required=(), **properties):
+    schema = {"type": "object", "properties": properties, "required": list(required)}
+    return {"name": name, "parameters": schema}
+
+
+STRING = {"type": "string"}
+TOOLS = [
+    tool("read", ["path"], path=STRING),
+    tool("write", ["text"], path=STRING, text=STRING),
+    tool("ping"),
+    tool("put", rows={"type": "array"}, n={"type": "integer"}, note={"type": ["string", "null"]}),
+]
+
+
+def chunks_of(text, size):
+    return [text[at : at + size] for at in range(0, len(text), size)]
+
+
+def joined(events, kind):
+    return "".join(event.text for event in events if event.kind == kind)
+
+
+def parse(chunks, tools=TOOLS, thinking=False, stream_tools=True, recover=False, finish="stop"):
+    """The reasoning, the content and the calls."""
+    parser = OutputParser(thinking, tools, stream_tools, recover)
+    events = [event for chunk in chunks for event in parser.feed(chunk)] + parser.finish(finish)
+    assert all(event.text for event in events if event.kind not in ("tool_start", "tool_call"))
+    if stream_tools:
+        check_streams(events)
+    else:
+        assert not {"tool_start", "tool_args"} & {event.kind for event in events}
+    calls = [[e.call.name, e.call.arguments] for e in events if e.kind == "tool_call"]
+    return joined(events, "reasoning"), joined(events, "content"), calls
+
+
+def check_streams(events):
+    streams, delivered, current = {}, {}, None
+    for event in events:
+        if event.kind == "tool_start":
+            current = event.call.id
+            assert re.fullmatch("call_[0-9a-f]{24}", current) and current not in streams
+            streams[current] = ""
+        elif event.call:
+            assert event.call.id == current and current not in delivered
+            streams[current] += event.text
+            if event.kind == "tool_call":
+                delivered[current] = json.dumps(event.call.arguments, allow_nan=False)
+    for call_id, stream in streams.items():
+        assert normalised(stream) == delivered.get(call_id)
+
+
+def normalised(stream):
+    try:
+        return json.dumps(json.loads(stream))
+    except ValueError:
+        return None
+
+
+def exactly(value):
+    """A form in which 1, 1.0 and True differ."""
+    return json.dumps(value)
+
+
+def check_against_reference(text, chunkings, **options):
+    """Every chunking gives one result: the reference's, but for the types of non-string values."""
+    results = [
+        parse(chunks, stream_tools=stream_tools, **options)
+        for chunks in chunkings
+        for stream_tools in (True, False)
+    ]
+    assert len({exactly(result) for result in results}) == 1, (text, options)
+    expected = reference.read(text, TOOLS, **options)
+    assert untyped(*results[0]) == untyped(*expected), (text, options)
+
+
+def untyped(reasoning, content, calls):
+    strings = {("read", "path"), ("write", "path"), ("write", "text")}
+    calls = [
+        (name, [(key, value if (name, key) in strings else ...) for key, value in values.items()])
+        for name, values in calls
+    ]
+    return reasoning, content, calls
