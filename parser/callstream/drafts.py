@@ -5,10 +5,11 @@ The reader finds the markup and tells a draft about it. The draft decides which 
 
 from json.encoder import encode_basestring_ascii as quote
 
+from .decoding import to_json
 from .events import TOOL_ARGS, TOOL_CALL, TOOL_START, Event, ToolCall
 from .rope import Rope
 from .tools import Tool
-from .values import STRING, convert, stays_text, to_json
+from .values import STREAMABLE, STRING, convert, stays_text
 
 SILENT = "silent"  # the lane of text that makes no event
 _UNDECIDED_LIMIT = 32
@@ -17,15 +18,17 @@ _UNDECIDED_LIMIT = 32
 class Draft:
     """Delivers the call whole."""
 
-    key = ""
-    types = STRING
-    lane: str | None = SILENT  # the kind of event that plain text makes now; None if it depends
-
-    def __init__(self, name: str, tool: Tool, head: str, events: list[Event]) -> None:
-        self.call = ToolCall(name, {})
+    def __init__(self, call: ToolCall, tool: Tool) -> None:
+        self.call = call
         self.tool = tool
-        self.written = Rope((head,))  # up to the current value
+        self.written = Rope()  # up to the current value
         self.value = Rope()
+        self.key = ""
+        self.types = STRING
+        self.lane: str | None = SILENT  # as the reader's, for plain text in the value
+
+    def begin(self, head: str, events: list[Event]) -> None:
+        self.written.add(head)
 
     def begin_value(self, key: str, tag: str, events: list[Event]) -> None:
         self.written.add(tag)
@@ -35,7 +38,7 @@ class Draft:
     def add(self, text: str, events: list[Event]) -> None:
         self.value.add(text)
 
-    def catch_up(self, text: str) -> None:
+    def keep(self, text: str) -> None:
         """Add text whose events have already gone out."""
         self.value.add(text)
 
@@ -43,76 +46,78 @@ class Draft:
         text = self.value.take()
         self.written.add(text)
         self.written.add(markup)
-        self.call.arguments[self.key] = convert(_unframe(text), self.types)
+        self.store(convert(_unframe(text), self.types), events)
+
+    def store(self, value: object, events: list[Event]) -> None:
+        self.call.arguments[self.key] = value
 
     def deliver(self, events: list[Event]) -> None:
         events.append(Event(TOOL_CALL, "", self.call))
 
     def take_text(self) -> str:
-        self.written += self.value
-        self.value.clear()
+        self.written.add(self.value.take())
         return self.written.take()
 
 
 class StreamedDraft(Draft):
     """Announces the call, and sends its arguments' JSON as early as that is certain."""
 
-    _opening = ""  # the JSON that leads up to the value, until it has gone out
-    _waiting = ""  # the value's text that has not gone out
-    _crlf = False
-
-    def __init__(self, name: str, tool: Tool, head: str, events: list[Event]) -> None:
-        super().__init__(name, tool, head, events)
-        events.append(Event(TOOL_START, "", self.call))
-
-    def begin_value(self, key: str, tag: str, events: list[Event]) -> None:
-        super().begin_value(key, tag, events)
-        self._opening = f"{',' if self.call.arguments else '{'}{quote(key)}:"
-        self._waiting = ""
+    def begin(self, head: str, events: list[Event]) -> None:
+        self.written.add(head)
         self.lane = None
+        self._string_is_open = False
+        self._waiting = ""  # the value's text that has not gone out
+        self._crlf = False
+        events.append(Event(TOOL_START, "", self.call))
 
     def add(self, text: str, events: list[Event]) -> None:
         self.value.add(text)
-        if self.lane is SILENT:
-            return
-        text = self._waiting + text
-        if self._opening:
-            self._open_string(text, events)
-        else:
-            self._send("", text, events)
+        if self._string_is_open:
+            self._send("", self._waiting + text, events)
+        elif self.lane is not SILENT:
+            self._open_string(self._waiting + text, events)
 
     def _open_string(self, text: str, events: list[Event]) -> None:
         """Start to stream once the value's framing and type are plain from its first characters."""
-        self._crlf = text.startswith("\r\n")
+        self._crlf = text[:2] == "\r\n"
         body = text[2:] if self._crlf else text.removeprefix("\n")
-        if text != "\r" and stays_text(body.rstrip("\r\n"), self.types):
-            self._send(self._opening + '"', body, events)
-            self._opening = ""
-        elif len(text) > _UNDECIDED_LIMIT:
-            self.lane = SILENT
-        else:
+        if text != "\r" and stays_text(body, self.types):
+            self._string_is_open = True
+            self._send(self._member_start() + '"', body, events)
+        elif self.types in STREAMABLE and len(text) < _UNDECIDED_LIMIT:
             self._waiting = text
+        else:
+            self.lane = SILENT
+
+    def _member_start(self) -> str:
+        return f"{',' if self.call.arguments else '{'}{quote(self.key)}:"
 
     def _send(self, opening: str, text: str, events: list[Event]) -> None:
         """Send the text, less a line break that would be markup if the value ended here."""
         certain = text.removesuffix("\n")
         if self._crlf:
             certain = certain.removesuffix("\r")
-        self._waiting = text[len(certain) :]
-        self.lane = None if self._waiting else TOOL_ARGS
+        if certain == text:
+            self._waiting, self.lane = "", TOOL_ARGS
+        else:
+            self._waiting, self.lane = text[len(certain) :], None
         if certain or opening:
             events.append(Event(TOOL_ARGS, opening + quote(certain)[1:-1], self.call))
 
-    def end_value(self, markup: str, events: list[Event]) -> None:
-        super().end_value(markup, events)
-        if self._opening:
-            rest = self._opening + to_json(self.call.arguments[self.key])
-        else:
+    def store(self, value: object, events: list[Event]) -> None:
+        if self._string_is_open:
             rest = r'\r"' if self._waiting == "\r" else '"'
+        else:
+            rest = self._member_start() + to_json(value)
         events.append(Event(TOOL_ARGS, rest, self.call))
+        self.call.arguments[self.key] = value
+        self._string_is_open, self._waiting, self.lane = False, "", None
 
     def deliver(self, events: list[Event]) -> None:
-        events.append(Event(TOOL_ARGS, "}" if self.call.arguments else "{}", self.call))
+        if self.call.arguments:
+            events[-1].text += "}"  # the markup that ends the call has just ended its last value
+        else:
+            events.append(Event(TOOL_ARGS, "{}", self.call))
         events.append(Event(TOOL_CALL, "", self.call))
 
 
@@ -126,6 +131,8 @@ def whole_call(call: ToolCall, stream_tools: bool) -> list[Event]:
 
 def _unframe(text: str) -> str:
     """A value without the line break at each end. One slice, since the text may be a large file."""
+    if "\n" not in text:
+        return text
     crlf = text.startswith("\r\n")
     start = 2 if crlf else text.startswith("\n")
     end = 2 if crlf and text.endswith("\r\n") else text.endswith("\n")

@@ -1,5 +1,6 @@
 """What the parser hands back. Plain classes, as importing dataclasses would double our import."""
 
+from collections.abc import Iterator
 from os import urandom
 from typing import Any
 
@@ -8,6 +9,15 @@ CONTENT = "content"
 TOOL_START = "tool_start"
 TOOL_ARGS = "tool_args"
 TOOL_CALL = "tool_call"
+
+_ID_BYTES = 12
+
+
+def call_ids() -> Iterator[str]:
+    """Random ids. A system call costs as much as a tenth of a small call, so each draws several."""
+    while True:
+        for digits in urandom(8 * _ID_BYTES).hex(" ", _ID_BYTES).split():
+            yield "call_" + digits
 
 
 class ToolCall:
@@ -18,7 +28,7 @@ class ToolCall:
     def __init__(self, name: str, arguments: dict[str, Any], id: str | None = None) -> None:
         self.name = name
         self.arguments = arguments
-        self.id = id or "call_" + urandom(12).hex()
+        self.id = id or next(call_ids())
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, ToolCall):

@@ -4,22 +4,21 @@ import re
 
 _BATCH = 2048
 _RUN = re.compile(r"`+|~+")
-_FENCE_RUN = re.compile(r"```|~~~")
 _REPEATS = re.compile(r"(?<=[ \t])[ \t]+|(?<=[0-9])[0-9]+")
 _FENCE_INDENT = re.compile(r"[ \t]?(?:(?:[-*+]|[0-9]\.) )?")
 _LONGEST_INDENT = len(" 1. ")
-_NOT_BLANK = re.compile(r"[^ \t\r]")
 
 
 class _Line:
     """What matters about a line, in constant space however long the line is."""
 
-    indent = ""  # the text before the first run, without repeats and cut short
-    has_text = False  # anything but blank and the first run
-    first_mark, first_length = "", 0
-    mark, length = "", 0  # the run in progress
-    opens_fence = False
-    span = 0  # the length of the run that opened inline code
+    def __init__(self) -> None:
+        self.indent = ""  # the text before the first run, without repeats and cut short
+        self.has_text = False  # anything but blank and the first run
+        self.first_mark, self.first_length = "", 0
+        self.mark, self.length = "", 0  # the run in progress
+        self.opens_fence = False
+        self.span = 0  # the length of the run that opened inline code
 
     def extend(self, text: str) -> None:
         at = 0
@@ -37,7 +36,7 @@ class _Line:
         if not gap:
             return
         self.end_run()
-        self.has_text = self.has_text or bool(_NOT_BLANK.search(gap))
+        self.has_text = self.has_text or bool(gap.strip(" \t\r"))
         if not self.first_mark and len(self.indent) <= _LONGEST_INDENT:
             self.indent = _REPEATS.sub("", self.indent + gap)[: _LONGEST_INDENT + 1]
 
@@ -96,13 +95,14 @@ class CodeTracker:
 
     def _judge(self) -> None:
         text, self._unjudged = self._unjudged, ""
+        marks = text.replace("~", "`")
         at = 0
         while (end := text.find("\n", at)) >= 0:
             self._extend_line(text[at:end])
             self._end_line()
             # A finished line matters only if it opens or closes a fence.
-            run = _FENCE_RUN.search(text, end)
-            at = text.rfind("\n", end, run.start() if run else len(text)) + 1
+            run = marks.find("```", end)
+            at = text.rfind("\n", end, run if run >= 0 else len(text)) + 1
         self._extend_line(text[at:])
 
     def _extend_line(self, text: str) -> None:

@@ -2,9 +2,9 @@
 
 import re
 
+from .decoding import DEPTH_LIMIT, read_json
 from .events import ToolCall
 from .rope import Rope
-from .values import DEPTH_LIMIT, read_json
 
 _CLOSING_LINE = "\n</tool_call>"
 _OUTSIDE_STRING = re.compile(r'["{}<]')

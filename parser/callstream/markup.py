@@ -94,5 +94,6 @@ LOOSE_IN_VALUE = re.compile(
 skip_blank = re.compile(_BLANK).match
 skip_newlines = re.compile(f"[{NEWLINES}]*").match
 
-# A quick test that errs on one side only: no pattern above matches in text that fails it.
-may_hold_tag = re.compile(r"</?(?:tool_call|function|parameter|think|(?:[tfp][a-z_]*)?\Z)").search
+# A quick test that errs on one side only: no pattern above finds a tag in text that fails it.
+_WORDS = [_either(word, _start_of(word) + r"\Z") for word in ("tool_", "func", "param", "think")]
+may_hold_tag = re.compile("<(?:/|)(?![^tfp])" + _either(*_WORDS)).search

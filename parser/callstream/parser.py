@@ -13,8 +13,10 @@ from .recovery import RecoveringReader
 from .tools import Toolbox
 
 # The reader catches up after this many chunks, and reads longer ones itself, to bound memory.
-_BATCH = 128
-_LONG_CHUNK = 256
+_BATCH = 200
+_LONG_CHUNK = 128
+
+_new = object.__new__  # filling in an event's slots is a third faster than calling its class
 
 
 class OutputParser:
@@ -35,50 +37,42 @@ class OutputParser:
         self._answer_reader = RecoveringReader if recover else Reader
         first_reader = ReasoningReader if thinking else self._answer_reader
         self._reader = first_reader(Toolbox(tools or ()), stream_tools)
-        self._lane: str | None = None
-        self._passed: list[str] = []
 
     def feed(self, text: str) -> list[Event]:
         """The events that this chunk makes certain."""
         # Most chunks hold no markup and change no state. The reader has said which kind of event
-        # it would make of such a chunk (the lane), so make that here and tell the reader later.
-        lane = self._lane
+        # it would make of such a chunk (its lane), so make that here and let it catch up later.
+        reader = self._reader
+        lane = reader.lane
         if lane is None or ("<" in text and may_hold_tag(text)):
-            return self._read(text)
+            events = reader.read(text)
+            return events if reader.answer is None else events + self._begin_answer(reader.answer)
         if lane is SILENT:
             events = []
         elif not text or text[-1] in "\r\n":
-            return self._read(text)
-        elif lane is TOOL_ARGS:
-            events = [Event(lane, quote(text)[1:-1], self._reader.draft.call)]
-        elif len(text) > _LONG_CHUNK:
-            return self._read(text)
+            return reader.read(text)
         else:
-            events = [Event(lane, text, None)]
-        self._passed.append(text)
-        if len(self._passed) > _BATCH:
-            self._catch_up()
+            event = _new(Event)
+            event.kind = lane
+            if lane is TOOL_ARGS:
+                event.text, event.call = quote(text)[1:-1], reader.draft.call
+            elif len(text) < _LONG_CHUNK:
+                event.text, event.call = text, None
+            else:
+                return reader.read(text)
+            events = [event]
+        passed = reader.passed
+        passed.append(text)
+        if len(passed) > _BATCH:
+            reader.catch_up()
         return events
 
     def finish(self, reason: str | None = None) -> list[Event]:
         """The last events. Any `reason` but None or "stop" means that the response was cut off."""
-        if self._passed:
-            self._catch_up()
-        self._lane = None
+        self._reader.catch_up()
         return self._reader.finish(reason is None or reason == "stop")
 
-    def _read(self, text: str) -> list[Event]:
-        if self._passed:
-            self._catch_up()
-        reader = self._reader
-        events = reader.read(text)
-        if reader.answer is not None:
-            self._reader = self._answer_reader(reader.tools, reader.stream_tools)
-            self._reader.state = Reader.dropped_newlines
-            return events + self._read(reader.answer)
-        self._lane = reader.lane()
-        return events
-
-    def _catch_up(self) -> None:
-        self._reader.catch_up("".join(self._passed))
-        self._passed.clear()
+    def _begin_answer(self, text: str) -> list[Event]:
+        self._reader = self._answer_reader(self._reader.tools, self._reader.stream_tools)
+        self._reader.state = Reader.dropped_newlines
+        return self._reader.read(text)

@@ -8,7 +8,7 @@ from typing import Any
 
 from . import markup
 from .drafts import Draft, StreamedDraft
-from .events import CONTENT, Event
+from .events import CONTENT, Event, ToolCall, call_ids
 from .fences import CodeTracker
 from .markup import BLANK, NAME_LIMIT, NAME_PADDING, NEWLINES, Match
 from .rope import Rope
@@ -18,26 +18,33 @@ State = Callable[[Any, str, int], int]
 
 
 class Reader:
-    opening_pattern = markup.OPENING
-    key_pattern = markup.KEY
-    value_pattern = markup.IN_VALUE
-
     draft: Draft  # the open call, in the states from `key` to `quotation`
 
     def __init__(self, tools: Toolbox, stream_tools: bool) -> None:
         self.tools = tools
         self.stream_tools = stream_tools
+        self.draft_class = StreamedDraft if stream_tools else Draft
+        self.prose_kind = CONTENT
+        self.opening_pattern = markup.OPENING
+        self.key_pattern = markup.KEY
+        self.value_pattern = markup.IN_VALUE
         self.state: State = Reader.prose
         self.events: list[Event] = []
+        self.ids = call_ids()
         self.code = CodeTracker()
         self.held = ""  # markup that the end of the last chunk cut short
         self.held_blank = Rope()  # the rest of it, if it ends in a long blank
         self.newlines = Rope()  # the content's last line breaks, which a call would drop
+        self.lane: str | None = None  # the kind of event that plain text makes now, if that is all
+        self.passed: list[str] = []  # chunks that went down the lane and are not yet taken in
         self.in_call = False
         self.quotation_depth = 0
         self.answer: str | None = None  # text for the next reader, once the reasoning has ended
 
     def read(self, text: str) -> list[Event]:
+        if self.passed:
+            self.catch_up()
+        self.lane = None
         events = self.events = []
         held = self.held
         if held:
@@ -50,35 +57,29 @@ class Reader:
             self.held = ""
         at, end = 0, len(text)
         while at < end:
-            at = self.state(self, text, at)
+            state = self.state
+            at = state(self, text, at)
         return events
 
     def finish(self, natural: bool) -> list[Event]:
         """Whatever is unfinished was text after all."""
-        self.events = []
+        self.events, self.lane = [], None
         rest = self.take_held()
         if self.in_call:
             self.abandon_call()
         elif self.state is type(self).after_call:
             rest = rest.lstrip(NEWLINES)
         self.say(rest)
-        if self.newlines:
+        if self.newlines.last:
             self.events.append(Event(CONTENT, self.newlines.take()))
         return self.events
 
-    def lane(self) -> str | None:
-        """The kind of event that plain text would make now, if nothing else would happen."""
-        if self.held:
-            return None
-        state = self.state
-        if state is Reader.value or state is Reader.quotation:
-            return self.draft.lane
-        return CONTENT if state is Reader.prose and not self.newlines else None
-
-    def catch_up(self, text: str) -> None:
-        """Take in plain text that went down the lane."""
+    def catch_up(self) -> None:
+        """Take in the chunks that went down the lane."""
+        text = "".join(self.passed)
+        self.passed.clear()
         if self.in_call:
-            self.draft.catch_up(text)
+            self.draft.keep(text)
         else:
             self.code.note(text)
 
@@ -88,6 +89,7 @@ class Reader:
         found = self.opening_pattern.search(text, at)
         if found is None:
             self.say(text[at:])
+            self.lane = None if self.newlines.last else self.prose_kind
             return len(text)
         start = found.start()
         if start > at:
@@ -114,6 +116,7 @@ class Reader:
         found = self.value_pattern.search(text, at)
         if found is None:
             self.draft.add(text[at:], self.events)
+            self.lane = self.draft.lane
             return len(text)
         start = found.start()
         if start > at:
@@ -129,6 +132,7 @@ class Reader:
         found = markup.IN_QUOTATION.search(text, at)
         if found is None:
             self.draft.add(text[at:], self.events)
+            self.lane = self.draft.lane
             return len(text)
         if found.lastgroup is None:
             self.draft.add(text[at : found.start()], self.events)
@@ -142,15 +146,15 @@ class Reader:
     def after_call(self, text: str, at: int) -> int:
         found = markup.CLOSER.match(text, at)
         if found is None:
+            self.state = Reader.dropped_newlines
             return self.dropped_newlines(text, at)
         return found.end() if found.lastgroup else self.hold(text, at)
 
     def dropped_newlines(self, text: str, at: int) -> int:
         if text[at] in NEWLINES:
-            at = markup.skip_newlines(text, at).end()
-        if at < len(text):
-            self.state = Reader.prose
-        return at
+            return markup.skip_newlines(text, at).end()
+        self.state = Reader.prose
+        return self.prose(text, at)
 
     # The steps that they take.
 
@@ -175,7 +179,7 @@ class Reader:
         self.code.note(text)
         body = text.rstrip(NEWLINES)
         if body:
-            said = self.newlines.take() + body if self.newlines else body
+            said = self.newlines.take() + body if self.newlines.last else body
             self.events.append(Event(CONTENT, said))
         if len(body) < len(text):
             self.newlines.add(text[len(body) :])
@@ -191,8 +195,8 @@ class Reader:
         return True
 
     def begin_call(self, name: str, tool: Tool, head: str) -> None:
-        kind = StreamedDraft if self.stream_tools else Draft
-        self.draft = kind(name, tool, head, self.events)
+        self.draft = self.draft_class(ToolCall(name, {}, next(self.ids)), tool)
+        self.draft.begin(head, self.events)
         self.in_call = True
 
     def enter_body(self, outcome: str | None) -> None:
@@ -219,7 +223,7 @@ class Reader:
 
     def end_call(self) -> None:
         self.in_call = False
-        self.newlines.clear()
+        self.newlines.take()
         self.code.note_call()
         self.state = type(self).after_call
 

@@ -1,8 +1,8 @@
-"""Reads the reasoning: finds its end, and keeps back calls until it is plain that they are meant."""
+"""Reads the reasoning: finds its end, and keeps calls back until they prove to be meant."""
 
 from . import markup
 from .drafts import Draft, whole_call
-from .events import CONTENT, REASONING, Event, ToolCall
+from .events import REASONING, Event, ToolCall
 from .markup import Match
 from .reader import Reader
 from .rope import Rope
@@ -17,18 +17,18 @@ class Boundary:
 
     def __init__(self) -> None:
         self.held = ""
-        self.at_start = True
+        self._at_start = True
         self._before = "  "  # the last two characters; the turn's start counts as whitespace
 
     def split(self, text: str) -> tuple[str, str | None]:
         """The reasoning in this chunk, and the start of the answer if the reasoning ends here."""
         text, self.held = self.held + text, ""
-        if self.at_start:
+        if self._at_start:
             if len(text) < len(_START) and _START.startswith(text):
                 self.held = text
                 return "", None
             text = text.removeprefix(_START)
-            self.at_start = False
+            self._at_start = False
         for found in markup.THINK_END.finditer(text):
             start, end = found.span()
             quote = self._opening_quote(text, start)
@@ -50,10 +50,8 @@ class Boundary:
 class _Mention(Draft):
     """A call to an undeclared tool, which is reasoning however it ends, so none of it waits."""
 
-    lane = REASONING
-
-    def __init__(self, name: str, tool: Tool, head: str, events: list[Event]) -> None:
-        super().__init__(name, tool, "", events)
+    def begin(self, head: str, events: list[Event]) -> None:
+        self.lane = REASONING
         self.add(head, events)
 
     def begin_value(self, key: str, tag: str, events: list[Event]) -> None:
@@ -63,7 +61,7 @@ class _Mention(Draft):
         if text:
             events.append(Event(REASONING, text))
 
-    def catch_up(self, text: str) -> None:
+    def keep(self, text: str) -> None:
         pass
 
     def end_value(self, markup: str, events: list[Event]) -> None:
@@ -75,13 +73,18 @@ class ReasoningReader(Reader):
 
     def __init__(self, tools: Toolbox, stream_tools: bool) -> None:
         super().__init__(tools, stream_tools)
+        self.prose_kind = REASONING
         self.boundary = Boundary()
         self.calls: list[ToolCall] = []
         self.calls_text = Rope()
 
     def read(self, text: str) -> list[Event]:
+        if self.passed:
+            self.catch_up()
         reasoning, self.answer = self.boundary.split(text)
         events = super().read(reasoning)
+        if self.boundary.held:
+            self.lane = None
         return events if self.answer is None else events + self.finish(True)
 
     def finish(self, natural: bool) -> list[Event]:
@@ -91,19 +94,13 @@ class ReasoningReader(Reader):
             for call in self.calls:
                 events += whole_call(call, self.stream_tools)
             self.calls.clear()
-            self.calls_text.clear()
+            self.calls_text.take()
         self._release_calls()
         return events + super().finish(natural)
 
-    def lane(self) -> str | None:
-        if self.boundary.held or self.boundary.at_start:
-            return None
-        lane = super().lane()
-        return REASONING if lane is CONTENT else lane
-
-    def catch_up(self, text: str) -> None:
-        self.boundary.note(text)
-        super().catch_up(text)
+    def catch_up(self) -> None:
+        self.boundary.note("".join(self.passed))
+        super().catch_up()
 
     def after_call(self, text: str, at: int) -> int:
         start = markup.skip_blank(text, at).end()
@@ -131,8 +128,8 @@ class ReasoningReader(Reader):
     def begin_call(self, name: str, tool: Tool, head: str) -> None:
         if tool is UNDECLARED:
             self._release_calls()
-        self.draft = (_Mention if tool is UNDECLARED else Draft)(name, tool, head, self.events)
-        self.in_call = True
+        self.draft_class = _Mention if tool is UNDECLARED else Draft
+        super().begin_call(name, tool, head)
 
     def deliver_call(self) -> None:
         if self.draft.tool is not UNDECLARED:

@@ -15,14 +15,13 @@ _BARE_TAGS = ("<f", "<p")
 
 
 class RecoveringReader(Reader):
-    opening_pattern = markup.LOOSE_OPENING
-    key_pattern = markup.LOOSE_KEY
-    value_pattern = markup.LOOSE_IN_VALUE
-
     attempt: JsonAttempt  # in the state `json_object`
 
     def __init__(self, tools: Toolbox, stream_tools: bool) -> None:
         super().__init__(tools, stream_tools)
+        self.opening_pattern = markup.LOOSE_OPENING
+        self.key_pattern = markup.LOOSE_KEY
+        self.value_pattern = markup.LOOSE_IN_VALUE
         self.closers = Rope()  # those that the value ends in so far, with their blank
         self.value_quotes = False
 
@@ -113,7 +112,7 @@ class RecoveringReader(Reader):
 
     def _parameter_in_value(self, text: str, found: Match) -> int:
         draft, start = self.draft, found.start()
-        if draft.value and draft.value[-1].endswith("\n"):
+        if draft.value.last.endswith("\n"):
             if found.lastgroup is None:
                 return self.hold(text, start)
             key = _declared(found[0].removeprefix("<parameter=").rstrip(">"), draft.tool.declares)

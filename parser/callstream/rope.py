@@ -3,19 +3,26 @@
 _BLOCK = 512
 
 
-class Rope(list[str]):
+class Rope:
     """Collects text in linear time. Short pieces are merged: a string costs 50 bytes by itself."""
 
-    __slots__ = ()
+    __slots__ = ("_blocks", "last")
+
+    def __init__(self) -> None:
+        self._blocks: list[str] = []
+        self.last = ""  # the end of the text; empty only if all of it is
 
     def add(self, text: str) -> None:
-        if self and len(self[-1]) < _BLOCK:
-            self[-1] += text
+        if len(self.last) + len(text) < _BLOCK:
+            self.last += text
         elif text:
-            self.append(text)
+            self._blocks.append(self.last)
+            self.last = text
 
     def take(self) -> str:
         """All the text, leaving the rope empty."""
-        text = "".join(self)
-        self.clear()
+        text, self.last = self.last, ""
+        if self._blocks:
+            text = "".join([*self._blocks, text])
+            self._blocks.clear()
         return text

@@ -1,0 +1,80 @@
+"""Reads JSON and Python literals, refusing what a client could not read back as JSON."""
+
+import json
+import warnings
+from math import isfinite
+from typing import Any
+
+DEPTH_LIMIT = 100
+_DIGIT_LIMIT = 4300
+_LITERAL_LIMIT = 4096
+_LITERAL_FILE = "<callstream>"
+
+
+def _finite(text: str) -> float:
+    number = float(text)
+    if not isfinite(number):
+        raise ValueError("not a finite number")
+    return number
+
+
+def _integer(text: str) -> int:
+    # A server may have lifted the interpreter's own limit, past which `int` is quadratic.
+    if len(text) > _DIGIT_LIMIT and len(text.lstrip("-")) > _DIGIT_LIMIT:
+        raise ValueError("too many digits")
+    return int(text)
+
+
+_DECODERS = {
+    strict: json.JSONDecoder(
+        strict=strict, parse_float=_finite, parse_constant=_finite, parse_int=_integer
+    )
+    for strict in (True, False)
+}
+
+to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
+
+def read_json(text: str, *, strict: bool = False, depth: int = DEPTH_LIMIT) -> Any:
+    """The JSON value, or ValueError. Unless `strict`, its strings may hold raw line breaks."""
+    try:
+        value = _DECODERS[strict].decode(text)
+    except RecursionError:
+        raise ValueError("nested too deep") from None
+    if len(text) > 2 * depth and text.count("[") + text.count("{") > depth:
+        _check_depth(value, depth)
+    return value
+
+
+def read_json_or_literal(text: str) -> Any:
+    """The JSON value, else the Python literal of JSON's types, else ValueError."""
+    try:
+        return read_json(text)
+    except json.JSONDecodeError:
+        if len(text) > _LITERAL_LIMIT:
+            raise
+    import ast  # slow to import, and seldom needed
+
+    # The compiler warns of the model's odd escapes, which the server can do nothing about.
+    warnings.filterwarnings("ignore", module=_LITERAL_FILE)
+    try:
+        literal = ast.literal_eval(ast.parse(text.strip(), _LITERAL_FILE, "eval"))
+        value = read_json(to_json(literal))
+    except (SyntaxError, TypeError, OverflowError, MemoryError, RecursionError):
+        raise ValueError("not a Python literal") from None
+    if value != literal:
+        raise ValueError("holds a tuple, or a key that is no string")
+    return value
+
+
+def _check_depth(value: Any, limit: int) -> None:
+    containers = [[value]]
+    for _ in range(limit + 1):
+        containers = [
+            item.values() if type(item) is dict else item
+            for container in containers
+            for item in container
+            if type(item) in (dict, list)
+        ]
+    if containers:
+        raise ValueError("nested too deep")
