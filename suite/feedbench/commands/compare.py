@@ -10,6 +10,7 @@ from typer import Exit as Stop
 from feedbench.commands.options import (
     TARGET_HELP,
     CaseOptions,
+    CorpusOption,
     FailOnSlower,
     OutputOptions,
     SamplingOptions,
@@ -32,6 +33,7 @@ def compare(
     ] = None,
     *,
     cases: CaseOptions,
+    corpus: CorpusOption = None,
     sampling: SamplingOptions,
     targets: TargetOptions,
     output: OutputOptions,
@@ -40,7 +42,7 @@ def compare(
     """Measure candidates against a baseline, and print the table."""
     words: list[str | None] = [baseline, *candidates] if candidates else [baseline, None]
     result = measure_and_report(
-        targets.specs(words), sampling.plan(cases, targets.limits()), output
+        targets.specs(words), sampling.plan(cases, targets.limits(), corpus), output
     )
     raise Stop(exit_code(result, fail_on_slower))
 
@@ -49,12 +51,13 @@ def run(
     target: Annotated[str, Argument(metavar="TARGET", help=TARGET_HELP)],
     *,
     cases: CaseOptions,
+    corpus: CorpusOption = None,
     sampling: SamplingOptions,
     targets: TargetOptions,
     output: OutputOptions,
 ) -> None:
     """Measure one target, and print its table."""
-    plan = sampling.plan(cases, targets.limits())
+    plan = sampling.plan(cases, targets.limits(), corpus)
     plan = msgspec.structs.replace(plan, samples=plan.samples or PUBLISHED_SAMPLES)
     raise Stop(exit_code(measure_and_report(targets.specs([target]), plan, output)))
 

@@ -9,6 +9,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
+from msgspec.structs import replace
 from typer import Option
 
 from feedbench.errors import InputError
@@ -58,6 +59,10 @@ Chunks = Annotated[
         show_default="16",
     ),
 ]
+CorpusOption = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="Replay recorded output, as JSON Lines; alone, unless with -w."),
+]
 FormatOption = Annotated[Format, Option(help="What standard output gets.")]
 FailOnSlower = Annotated[
     bool, Option("--fail-on-slower", help="Exit with 1 if any case is slower.")
@@ -102,6 +107,16 @@ class CaseOptions:
     ] = None
     chunk: Chunks = None
 
+    def plan(self, limits: Limits, corpus: Path | None = None) -> Plan:
+        """`sampling.inputs.planned_inputs` settles the chunking, if none was asked for."""
+        return Plan(
+            workloads=self.workload or ([] if corpus else ["standard"]),
+            sizes=self.sizes(),
+            chunks=list(dict.fromkeys(self.chunk or [])),
+            corpus=str(corpus) if corpus else None,
+            limits=limits,
+        )
+
     def sizes(self, default: Sequence[int] = DEFAULT_SIZES) -> list[int]:
         return sorted(set(map(parse_size, self.size)) if self.size else default)
 
@@ -125,20 +140,16 @@ class SamplingOptions:
         str | None, Option(metavar="I/N", help="Measure one of N shares of the cases; see merge.")
     ] = None
 
-    def plan(self, cases: CaseOptions, limits: Limits) -> Plan:
-        """`sampling.inputs.planned_inputs` settles the chunking, if none was asked for."""
+    def plan(self, cases: CaseOptions, limits: Limits, corpus: Path | None = None) -> Plan:
         if self.samples is not None and not 1 <= self.samples <= MAX_SAMPLES:
             raise InputError(f"--samples must be from 1 to the limit of {MAX_SAMPLES:,}")
         published = self.protocol is Protocol.PYPERF
-        return Plan(
-            workloads=cases.workload or ["standard"],
-            sizes=cases.sizes(),
-            chunks=list(dict.fromkeys(cases.chunk or [])),
+        return replace(
+            cases.plan(limits, corpus),
             protocol=self.protocol.value,
             samples=self.samples or (PUBLISHED_SAMPLES if published else None),
             margin=parse_percent(self.margin),
             budget=seconds("--budget", self.budget),
-            limits=limits,
             shard=None if self.shard is None else _parse_shard(self.shard),
         )
 
@@ -149,7 +160,15 @@ class OutputOptions:
         Path | None,
         Option(metavar="DIR", help="A new folder for the files.", show_default="under results/"),
     ] = None
-    format: FormatOption = Format.TABLE
+    format: CorpusOption = Annotated[
+        Path | None,
+        Option(
+            metavar="FILE", help="Replay recorded output, as JSON Lines; alone, unless with -w."
+        ),
+    ]
+
+
+FormatOption = Format.TABLE
 
 
 def _parse_shard(text: str) -> Shard:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from feedbench.errors import InputError
+from feedbench.sampling.corpus import WORKLOAD_NAME, corpus_size, read_corpus
 from feedbench.sampling.records import Case, Plan, Shard
 from feedbench.sampling.selection import select_workloads
 from feedbench.targets.model import Target
@@ -44,10 +45,19 @@ def planned_inputs(
     """A plan's inputs, and the plan as a result may hold it."""
     chunks = plan.chunks or [default_chunking(targets)]
     wanted = wanted_cases(select_workloads(plan.workloads), plan.sizes, chunks)
+    recorded = _recorded_cases(Path(plan.corpus), chunks, wanted) if plan.corpus else []
+    wanted += recorded
     shard = plan.shard and replace(plan.shard, table_cases=len(wanted))
-    inputs = [build_input(workspace, *each) for each in _share(wanted, shard)]
+    inputs = [
+        build_input(workspace, *each, replay=each in recorded) for each in _share(wanted, shard)
+    ]
+    return replace(public_plan(plan), chunks=chunks, shard=shard), inputs
+
+
+def public_plan(plan: Plan) -> Plan:
+    """Without the paths that a result may not hold."""
     names = [public_path(name) if name.endswith(".py") else name for name in plan.workloads]
-    return replace(plan, workloads=names, chunks=chunks, shard=shard), inputs
+    return replace(plan, workloads=names, corpus=plan.corpus and public_path(plan.corpus))
 
 
 def default_chunking(targets: Sequence[Target]) -> str:
@@ -86,6 +96,13 @@ def wanted_cases(
     return wanted
 
 
+def _recorded_cases(file: Path, chunks: Sequence[str], others: Sequence[Wanted]) -> list[Wanted]:
+    if any(each.workload.name == WORKLOAD_NAME for each in others):
+        raise InputError(f"with --corpus, no workload can be named {WORKLOAD_NAME}")
+    workload = read_corpus(file).as_recorded()
+    return wanted_cases([workload], [corpus_size(workload)], chunks)
+
+
 def _share(wanted: list[Wanted], shard: Shard | None) -> list[Wanted]:
     if not shard:
         return wanted
@@ -100,7 +117,7 @@ def build_input(
     workspace: Workspace, workload: Workload, size: int, chunk: str, *, replay: bool = False
 ) -> Input:
     try:
-        turns = [_turn_data(turn, chunk) for turn in workload.build(size)]
+        turns = [turn_data(turn, chunk) for turn in workload.build(size)]
         answer_hash = answers.digest([answers.expected(turn["answer"]) for turn in turns])
         data: CaseData = {
             "turns": turns,
@@ -124,7 +141,7 @@ def build_input(
     return Input(case, file, footprint=12 * characters + 250 * chunk_count)
 
 
-def _turn_data(turn: Turn, chunk: str) -> TurnData:
+def turn_data(turn: Turn, chunk: str) -> TurnData:
     return {
         "chunks": split(turn.text, chunk),
         "options": {

@@ -1,0 +1,79 @@
+"""Replays a corpus through a target, a row at a time, so that one bad row spoils no other."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from feedbench.errors import TargetError, UnsupportedError
+from feedbench.jobs.check.examiner import Examiner
+from feedbench.sampling.corpus import Corpus, corpus_size
+from feedbench.sampling.inputs import Input, build_input, check_limits
+from feedbench.targets.workspace import Workspace
+
+AS_INTENDED, WRONG_CALL, RAISED = "as intended", "wrong call", "raised"
+_MOST_LOST_IN_A_ROW = 3
+_PLACE = re.compile(r" \([^()]+, line [0-9]+\)$")
+
+
+@dataclass(frozen=True)
+class Replay:
+    target: str
+    readings: list[str] = field(default_factory=list)  # one a row; none if it could not be scored
+    problem: TargetError | UnsupportedError | None = None
+
+    @property
+    def is_fault(self) -> bool:
+        return isinstance(self.problem, TargetError) or any(map(has_raised, self.readings))
+
+    def turns(self, corpus: Corpus, read: Callable[[str], bool]) -> int:
+        """How many turns were read in this way."""
+        pairs = zip(corpus.rows, self.readings, strict=True)
+        return sum(row.weight for row, reading in pairs if read(reading))
+
+
+def has_raised(reading: str) -> bool:
+    return reading.startswith(RAISED)
+
+
+def replay_inputs(workspace: Workspace, corpus: Corpus, chunks: Sequence[str]) -> list[Input]:
+    workload = corpus.each_row_once()
+    size = corpus_size(workload)
+    for chunk in chunks:
+        check_limits(size, chunk)
+    return [build_input(workspace, workload, size, chunk, replay=True) for chunk in chunks]
+
+
+def replay_corpus(examiner: Examiner, corpus: Corpus, inputs: Sequence[Input]) -> Replay:
+    """Under several chunkings, a row counts by its worst reading."""
+    try:
+        passes = [_readings(examiner, corpus, given) for given in inputs]
+    except (TargetError, UnsupportedError) as error:
+        return Replay(examiner.target.label, problem=error)
+    worst = [max(readings, key=_severity) for readings in zip(*passes, strict=True)]
+    return Replay(examiner.target.label, worst)
+
+
+def _readings(examiner: Examiner, corpus: Corpus, given: Input) -> list[str]:
+    readings, lost = [], 0
+    for number, row in enumerate(corpus.rows):
+        try:
+            readings.append(examiner.ask("checking.replay", given, number=number))
+        except TargetError as error:
+            if examiner.import_error:
+                raise
+            readings.append(f"{RAISED}: {_without_quotation(str(error))}")
+        lost = lost + 1 if examiner.lost else 0
+        if lost == _MOST_LOST_IN_A_ROW:
+            how = readings[-1].removeprefix(f"{RAISED}: ")
+            raise TargetError(f"given up at line {row.line}, after {lost} rows in a row: {how}")
+    return readings
+
+
+def _without_quotation(message: str) -> str:
+    """An exception's own words may hold recorded text, so only its type and place are kept."""
+    place = _PLACE.search(message)
+    return message.partition(":")[0] + (place[0] if place else "")
+
+
+def _severity(reading: str) -> tuple[bool, bool, bool]:
+    return reading == WRONG_CALL, has_raised(reading), reading != AS_INTENDED
