@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument
 from typer import Exit as Stop
@@ -10,29 +10,51 @@ from typer import Exit as Stop
 from feedbench.commands.compare import exit_code
 from feedbench.commands.options import FailOnSlower, OutputOptions, tell
 
+if TYPE_CHECKING:
+    from feedbench.result.model import Result
+
 
 def report(
-    folder: Annotated[Path, Argument(metavar="RESULT", help="A result's folder.")],
+    folders: Annotated[list[Path], Argument(metavar="RESULT...", help="A result's folder.")],
     *,
     output: OutputOptions,
     fail_on_slower: FailOnSlower = False,
 ) -> None:
-    """Render a stored result again.
+    """Render a stored result again, or lay out several in one table.
 
-    The pages and plots are written to --out, or else to the result's folder if it lacks them.
+    The pages and plots are written to --out, or else to a single result's folder if it lacks them.
     """
-    from feedbench.report.results import result_report, write_result_report
     from feedbench.result import store
     from feedbench.result.folder import claim_folder
 
-    result = store.load(folder)
-    destination = claim_folder(output.out, "report") if output.out else _lacking_pages(folder)
-    result_report(result).print(output.format)
+    results = [store.load(folder) for folder in folders]
+    destination = claim_folder(output.out, "report") if output.out else None
+    if len(results) == 1:
+        destination = destination or _lacking_pages(folders[0])
+        _report_one(results[0], output.format, destination)
+    else:
+        _report_several(results, output.format, destination)
     if destination:
-        write_result_report(destination, result)
         tell(f"Wrote {destination / 'report.html'}")
     if fail_on_slower:
-        raise Stop(exit_code(result, fail_on_slower))
+        raise Stop(max(exit_code(result, fail_on_slower) for result in results))
+
+
+def _report_one(result: "Result", format_: str, destination: Path | None) -> None:
+    from feedbench.report.results import result_report, write_result_report
+
+    result_report(result).print(format_)
+    if destination:
+        write_result_report(destination, result)
+
+
+def _report_several(results: list["Result"], format_: str, destination: Path | None) -> None:
+    from feedbench.report.joined import joined_report, named_results, write_joined_report
+
+    named = named_results(results)
+    joined_report(named).print(format_)
+    if destination:
+        write_joined_report(destination, named)
 
 
 def _lacking_pages(folder: Path) -> Path | None:
