@@ -160,15 +160,7 @@ class OutputOptions:
         Path | None,
         Option(metavar="DIR", help="A new folder for the files.", show_default="under results/"),
     ] = None
-    format: CorpusOption = Annotated[
-        Path | None,
-        Option(
-            metavar="FILE", help="Replay recorded output, as JSON Lines; alone, unless with -w."
-        ),
-    ]
-
-
-FormatOption = Format.TABLE
+    format: FormatOption = Format.TABLE
 
 
 def _parse_shard(text: str) -> Shard:
