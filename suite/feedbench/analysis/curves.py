@@ -1,0 +1,75 @@
+"""Reads a result as curves: one target's times on one workload, at every size that it reached."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from feedbench.analysis.growth import FITTED_SIZES, Exponent, Point, fit_exponent, is_superlinear
+from feedbench.result.model import Result
+from feedbench.sampling.records import Case, Cell, Clock, Problem, ProblemKind, Sample
+
+Verdict = Literal["linear", "superlinear"] | ProblemKind
+#: Each size that was measured, smallest first, with its samples.
+Rungs = Sequence[tuple[Case, Sequence[Sample]]]
+
+_COARSE_TICK = 0.016
+_MOSTLY_ASLEEP = 10  # elapsed over CPU time, beyond what a crowded machine explains
+
+
+@dataclass(frozen=True)
+class Curve:
+    workload: str
+    chunk: str
+    target: str
+    points: list[Point]
+    problem: Problem | None
+
+    @property
+    def verdict(self) -> Verdict:
+        if self.problem:
+            return self.problem.kind
+        return "superlinear" if is_superlinear(self.points) else "linear"
+
+    @property
+    def exponent(self) -> Exponent | None:
+        return None if self.problem else fit_exponent(self.points)
+
+
+def curves(result: Result) -> list[Curve]:
+    """In the table's order, without those that an interrupted run did not get to."""
+    return [c for c in _all_curves(result) if c.problem or len(c.points) >= FITTED_SIZES]
+
+
+def points(rungs: Rungs, clock: Clock) -> list[Point]:
+    """The least time at each size, since noise only ever adds."""
+    waits = bool(rungs) and all(_waited(sample, clock) for sample in rungs[-1][1])
+
+    def seconds(sample: Sample) -> float:
+        if waits:
+            return sample.elapsed
+        if clock == "cpu":
+            return sample.cpu
+        # Other processes stretch long parses more than short ones, which would bend the curve.
+        return min(sample.elapsed, sample.cpu + _COARSE_TICK)
+
+    return [Point(case.characters, min(map(seconds, samples))) for case, samples in rungs]
+
+
+def _waited(sample: Sample, clock: Clock) -> bool:
+    if clock == "cpu":
+        return sample.waited
+    return sample.elapsed > (sample.cpu + _COARSE_TICK) * _MOSTLY_ASLEEP
+
+
+def _all_curves(result: Result) -> Iterator[Curve]:
+    samples, problems = result.samples_by_cell(), result.problem_by_cell()
+    ladders: defaultdict[tuple[str, str], list[Case]] = defaultdict(list)
+    for case in result.cases:
+        ladders[case.workload, case.chunk].append(case)
+    for (workload, chunk), cases in ladders.items():
+        for target in result.targets:
+            cells = {case: Cell(case.name, target.label) for case in cases}
+            rungs = [(case, samples[cell]) for case, cell in cells.items() if cell in samples]
+            problem = next((problems[cell] for cell in cells.values() if cell in problems), None)
+            yield Curve(workload, chunk, target.label, points(rungs, result.clock), problem)

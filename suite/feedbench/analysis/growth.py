@@ -1,0 +1,105 @@
+"""From a parser's times at doubling sizes to its exponent and verdict.
+
+The verdict looks at the cost of one character, which is level for a linear parser. Caches, page
+faults and the allocator lift it in steps, by a few nanoseconds, and then it is level again. A
+superlinear term lifts it at every doubling, and without bound.
+"""
+
+import math
+import statistics
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from scipy.special import stdtrit
+
+#: How many of the largest sizes the exponent is fitted to. Fewer give no verdict.
+FITTED_SIZES = 4
+
+#: Moving a character through main memory, and faulting its page in, costs less than this.
+_MEMORY_COST = 10e-9
+#: The factor by which a character's cost must have grown, by how many doublings in a row it rose.
+_PROOF = {1: 8.0, 2: 4.0, 3: 2.0}
+_RISING = 1.12  # a doubling's exponent; n log n stays under it
+_STILL_RISING = 1.25  # the last doubling's; a cache's ramp flattens, a hidden term's steepens
+_SUSPECT = 1.12
+_BEYOND_DOUBT = 2  # times the proof
+
+
+class Point(NamedTuple):
+    characters: int
+    seconds: float
+
+    @property
+    def cost(self) -> float:
+        return self.seconds / self.characters
+
+
+class Exponent(NamedTuple):
+    """The k in time ~ size^k, with its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+def fit_exponent(points: Sequence[Point]) -> Exponent:
+    """Least squares on log-log axes. A curve that still bends gets a wide interval."""
+    xs = [math.log(point.characters) for point in points[-FITTED_SIZES:]]
+    ys = [math.log(point.seconds) for point in points[-FITTED_SIZES:]]
+    slope, intercept = statistics.linear_regression(xs, ys)
+    freedom = len(xs) - 2
+    scatter = sum((y - intercept - slope * x) ** 2 for x, y in zip(xs, ys, strict=True)) / freedom
+    error = math.sqrt(scatter / (statistics.pvariance(xs) * len(xs)))
+    reach = float(stdtrit(freedom, 0.975)) * error
+    return Exponent(slope, slope - reach, slope + reach)
+
+
+def is_superlinear(points: Sequence[Point]) -> bool:
+    return _evidence(points) >= 1
+
+
+def in_doubt(points: Sequence[Point]) -> bool:
+    """Whether a character's cost has lately risen, but not so far as to settle the matter."""
+    last, least = points[-1].cost, min(point.cost for point in points[-3:])
+    rose = last > least * _SUSPECT and last - least > _MEMORY_COST / 4
+    return rose and _evidence(points) < _BEYOND_DOUBT
+
+
+def cost_growth(points: Sequence[Point]) -> tuple[Point, float]:
+    """The cheapest of the last five sizes, and how many times its cost the largest has."""
+    cheapest = min(points[-5:], key=lambda point: point.cost)
+    return cheapest, points[-1].cost / cheapest.cost
+
+
+def last_exponent(points: Sequence[Point]) -> float:
+    """What to expect of the next doubling, erring on the steep side."""
+    return max(_exponent(*points[-2:]), 1.0) if len(points) > 1 else 1.0
+
+
+def size_at(seconds: float, points: Sequence[Point]) -> int:
+    """The characters at which a parse takes this long: between two sizes, or beyond them all."""
+    if points[0].seconds >= seconds:
+        return points[0].characters
+    for before, after in pairwise(points):
+        if before.seconds < seconds <= after.seconds:
+            return _extended(before, _exponent(before, after), seconds)
+    return _extended(points[-1], last_exponent(points) if is_superlinear(points) else 1, seconds)
+
+
+def _evidence(points: Sequence[Point]) -> float:
+    """The growth of a character's cost, as a share of what would prove it superlinear."""
+    steps = [_exponent(*pair) for pair in pairwise(points[-len(_PROOF) - 1 :])][::-1]
+    cheapest, growth = cost_growth(points)
+    if not steps or steps[0] < _STILL_RISING or points[-1].cost - cheapest.cost < _MEMORY_COST:
+        return 0.0
+    in_a_row = next((n for n, step in enumerate(steps) if step < _RISING), len(steps))
+    return growth / _PROOF[in_a_row]
+
+
+def _exponent(before: Point, after: Point) -> float:
+    return math.log(after.seconds / before.seconds, after.characters / before.characters)
+
+
+def _extended(point: Point, exponent: float, seconds: float) -> int:
+    return round(point.characters * math.pow(seconds / point.seconds, 1 / exponent))

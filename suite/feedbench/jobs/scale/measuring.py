@@ -1,0 +1,90 @@
+"""Takes every target up every workload's ladder, and stores the curves as they finish."""
+
+import contextlib
+import time
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from feedbench import system
+from feedbench.analysis.growth import FITTED_SIZES
+from feedbench.errors import InputError
+from feedbench.jobs.scale.ladder import SMALLEST_SIZE, Climb, Ladder
+from feedbench.progress import Progress
+from feedbench.result import single
+from feedbench.result.model import Result
+from feedbench.sampling.inputs import Wanted, check_limits, default_chunking, wanted_cases
+from feedbench.sampling.lasting import LastingWorker
+from feedbench.sampling.machine import describe_machine
+from feedbench.sampling.records import Cell, Plan
+from feedbench.sampling.selection import select_workloads
+from feedbench.targets.model import Target
+from feedbench.targets.workspace import Workspace, public_path
+from feedbench.units import short_size
+
+FILE = "scale.json"
+
+
+def planned_ladders(plan: Plan, targets: Sequence[Target]) -> tuple[Plan, list[Wanted]]:
+    """Each workload and chunking with its largest size, and the plan as a result may hold it."""
+    largest, least = max(plan.sizes), SMALLEST_SIZE << (FITTED_SIZES - 1)
+    check_limits(largest, "whole")
+    if largest < least:
+        raise InputError(f"a curve needs a --size of at least {short_size(least)}")
+    chunks = plan.chunks or [default_chunking(targets)]
+    wanted = wanted_cases(select_workloads(plan.workloads), [least], chunks)
+    names = [public_path(name) if name.endswith(".py") else name for name in plan.workloads]
+    ladders = [each._replace(size=largest) for each in wanted]
+    return replace(plan, workloads=names, chunks=chunks), ladders
+
+
+def measure_scaling(
+    workspace: Workspace,
+    plan: Plan,
+    targets: Sequence[Target],
+    ladders: Sequence[Wanted],
+    *,
+    folder: Path | None = None,
+    progress: Progress | None = None,
+) -> Result:
+    """`plan.budget` is for each curve. The result's cases are the sizes that were reached."""
+    began = time.monotonic()
+    progress = progress or Progress()
+    result = Result(
+        started=datetime.now(UTC).isoformat(timespec="seconds"),
+        plan=plan,
+        targets=[target.identity for target in targets],
+        cases=[],
+        machine=describe_machine(),
+        clock=system.PREFERRED_CLOCK,
+        lanes=1,
+    )
+    progress.batch(range(1), [_cell(each, target) for each in ladders for target in targets])
+    with contextlib.ExitStack() as stack:
+        workers = [
+            stack.enter_context(contextlib.closing(LastingWorker(workspace, target, plan.limits)))
+            for target in targets
+        ]
+        for number, wanted in enumerate(ladders, 1):
+            ladder = Ladder(workspace, wanted)
+            for worker in workers:
+                Climb(result, worker, ladder).run()
+                progress.step(_cell(wanted, worker.target))
+            ladder.clear()
+            result.cases += [rung.given.case for rung in ladder.rungs]
+            result.builds = {each.target.label: each.build for each in workers if each.build}
+            result.complete = number == len(ladders)
+            result.seconds = round(time.monotonic() - began, 2)
+            if folder:
+                single.save(folder / FILE, result)
+    return result
+
+
+def load(folder: Path) -> Result:
+    return single.load(folder / FILE, Result)
+
+
+def _cell(wanted: Wanted, target: Target) -> Cell:
+    return Cell(f"{wanted.workload.name}/{wanted.chunk}", target.label)
