@@ -1,23 +1,33 @@
 """The command line. Each command imports its work when it runs, so that `--help` is quick."""
 
 import io
+import pkgutil
 import signal
 import sys
-from collections.abc import Callable
 
 import typer
 
 from feedbench import __version__
-from feedbench.commands import compare, doctor, listing, report
+from feedbench.commands.config import Command, configured
 from feedbench.commands.grouping import with_option_groups
 from feedbench.errors import Exit, InputError, TargetError
 
-COMMANDS: dict[str, Callable[..., None]] = {
-    "compare": compare.compare,
-    "run": compare.run,
-    "report": report.report,
-    "list": listing.list_all,
-    "doctor": doctor.doctor,
+#: Each command's `module:function` in this package.
+COMMANDS = {
+    "compare": "compare:compare",
+    "run": "compare:run",
+    "report": "report:report",
+    "reproduce": "reproduce:reproduce",
+    "check": "check:check",
+    "scale": "scale:scale",
+    "profile": "profile:profile",
+    "bisect": "bisect:bisect",
+    "bisect-step": "bisect:bisect_step",
+    "nightly": "nightly:nightly",
+    "merge": "merge:merge",
+    "history": "history:history",
+    "list": "listing:list_all",
+    "doctor": "doctor:doctor",
 }
 
 
@@ -43,9 +53,13 @@ def _app() -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
     app.callback()(_top_level)
-    for name, command in COMMANDS.items():
-        app.command(name)(with_option_groups(command))
+    for name in {*sys.argv[1:2]} & COMMANDS.keys() or COMMANDS:  # only --help needs them all
+        app.command(name, cls=configured(COMMANDS, _command))(_command(name))
     return app
+
+
+def _command(name: str) -> Command:
+    return with_option_groups(pkgutil.resolve_name(f"{__name__}.{COMMANDS[name]}"))
 
 
 def _show_version(asked: bool) -> None:

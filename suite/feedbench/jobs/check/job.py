@@ -1,6 +1,6 @@
 """Checks a plan's workloads and its corpus, with one process for each target."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -48,6 +48,13 @@ class Check:
 
 def check_outputs(workspace: Workspace, plan: Plan, targets: Sequence[Target]) -> Check:
     """Heeds the plan's workloads, sizes, corpus and limits, and its chunks if it has any."""
+    return prepared_check(workspace, plan, targets)()
+
+
+def prepared_check(
+    workspace: Workspace, plan: Plan, targets: Sequence[Target]
+) -> Callable[[], Check]:
+    """Build the inputs, refusing bad ones, and return the function that runs the check."""
     corpus = read_corpus(Path(plan.corpus)) if plan.corpus else None
     usual_chunks = plan.chunks or [default_chunking(targets)]
     recorded = replay_inputs(workspace, corpus, usual_chunks) if corpus else []
@@ -58,5 +65,8 @@ def check_outputs(workspace: Workspace, plan: Plan, targets: Sequence[Target]) -
         replay = corpus and replay_corpus(examiner, corpus, recorded)
         return Checked(examiner.target.identity, examiner.build, findings, replay)
 
-    checked = examine_each(workspace, targets, plan.limits, check)
-    return Check(public_plan(plan), corpus, usual_chunks, checked)
+    def check_all() -> Check:
+        checked = examine_each(workspace, targets, plan.limits, check)
+        return Check(public_plan(plan), corpus, usual_chunks, checked)
+
+    return check_all

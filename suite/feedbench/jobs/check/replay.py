@@ -1,7 +1,7 @@
 """Replays a corpus through a target, a row at a time, so that one bad row spoils no other."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from feedbench.errors import TargetError, UnsupportedError
@@ -24,11 +24,6 @@ class Replay:
     @property
     def is_fault(self) -> bool:
         return isinstance(self.problem, TargetError) or any(map(has_raised, self.readings))
-
-    def turns(self, corpus: Corpus, read: Callable[[str], bool]) -> int:
-        """How many turns were read in this way."""
-        pairs = zip(corpus.rows, self.readings, strict=True)
-        return sum(row.weight for row, reading in pairs if read(reading))
 
 
 def has_raised(reading: str) -> bool:

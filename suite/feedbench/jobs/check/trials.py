@@ -47,10 +47,14 @@ class Outcome:
     streamed_matches: bool | None = None
 
 
+def sweep_chunks(plan: Plan) -> list[str]:
+    return list(dict.fromkeys(["whole", *(plan.chunks or _SWEEP_CHUNKS)]))
+
+
 def planned_trials(workload: Workload, plan: Plan, usual_chunks: Sequence[str]) -> Iterator[Trial]:
     """The simplest first, since the first to fail is the one that is shown."""
     small = min(SWEEP_SIZE, *plan.sizes)
-    sweep = dict.fromkeys(["whole", workload.chunking or "whole", *(plan.chunks or _SWEEP_CHUNKS)])
+    sweep = dict.fromkeys([*sweep_chunks(plan), workload.chunking or "whole"])
     for flipped in (False, True):
         yield from (Trial(workload, small, chunk, flipped) for chunk in sweep)
     usual = [workload.chunking] if workload.chunking else usual_chunks
