@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from feedbench.errors import InputError
@@ -58,3 +59,35 @@ class Repository:
             everything = "'+refs/heads/*:refs/remotes/origin/*'"
             return f"; this clone is shallow, so try: git fetch --unshallow origin {everything}"
         return ""
+
+    def parents_since(self, start: str, end: str) -> dict[str, list[str]]:
+        """The commits that `end` has and `start` lacks, each after its parents."""
+        rows = self.text("rev-list", "--parents", "--topo-order", "--reverse", end, f"^{start}")
+        return {commit: parents for commit, *parents in map(str.split, rows.splitlines())}
+
+    def fork(self, one: str, other: str) -> str | None:
+        """The latest commit that both have."""
+        return self.maybe("merge-base", one, other)
+
+    def changed_paths(self, parent_by_commit: Mapping[str, str]) -> dict[str, list[str]]:
+        """The paths in which each commit differs from the parent given for it."""
+        pairs = "".join(f"{commit} {parent}\n" for commit, parent in parent_by_commit.items())
+        options = ("--stdin", "-r", "-z", "--no-renames", "--always")
+        fields = iter(os.fsdecode(self.run("diff-tree", *options, feed=pairs.encode())).split("\0"))
+        changed: dict[str, list[str]] = {}
+        for field in filter(None, fields):
+            if not field.startswith(":"):  # a commit, then a status and a path for each file
+                paths = changed[field] = []
+            else:
+                paths.append(next(fields))
+        return changed
+
+    def subjects(self, commits: Iterable[str]) -> dict[str, str]:
+        request = "".join(f"{commit}\n" for commit in commits).encode()
+        options = ("--no-walk", "--stdin", "--format=%H%x00%s", "--encoding=UTF-8")
+        rows = self.run("rev-list", *options, feed=request).decode(errors="replace").split("\n")
+        return {commit: subject for commit, _, subject in (r.partition("\0") for r in rows[1::2])}
+
+    def tracks(self, path: Path) -> bool:
+        """Whether this file, or some file in this folder, is under version control here."""
+        return bool(self.maybe("ls-files", "--", str(path)))
