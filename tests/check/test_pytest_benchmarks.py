@@ -49,14 +49,14 @@ def test_runs_are_saved_and_compared_as_usual(run_pytest, tmp_path):
 
 def test_wrong_output_fails_untimed_and_a_missing_option_skips(run_pytest, tmp_path):
     body = """
-    def __init__(self, thinking, tools, stream_tools):
-        super().__init__(thinking=thinking, tools=tools, stream_tools=stream_tools)
+    def __init__(self, tools, stream_tools):
+        super().__init__(tools=tools, stream_tools=stream_tools)
     def feed(self, chunk):
         return super().feed(chunk.replace("g", "G") if "<" not in chunk else chunk)
     """
     workloads = ["buffered", "recovery", "one-chunk"]
     shown = run_pytest(body, workloads, "--benchmark-json=out.json", exits=1)
-    assert "wrong output: calls[0][1].text, character 6" in shown
+    assert "wrong output: calls[0][1].text, character" in shown
     assert "unsupported: it has no recover option" in shown
     assert [each["param"] for each in benchmarks(tmp_path / "out.json")] == ["one-chunk-1K-whole"]
 

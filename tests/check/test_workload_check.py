@@ -75,9 +75,9 @@ def test_only_the_chunkings_that_were_named_are_tried(checked):
 
 def test_streaming_that_changes_the_output_is_found_on_a_buffered_workload(checked):
     body = f"""
-def __init__(self, **options):
-    super().__init__(**options)
-    self.spoils = options["stream_tools"]
+def __init__(self, tools, stream_tools):
+    super().__init__(tools=tools, stream_tools=stream_tools)
+    self.spoils = stream_tools
 {on_feed("chunk = chunk.replace('g', 'G') if self.spoils else chunk")}
 """
     (found,) = checked(body, "buffered")
@@ -148,7 +148,7 @@ def test_one_process_serves_all_of_a_target(checked, tmp_path):
 
 
 def test_a_missing_option_is_unsupported_and_no_failure(feedbench, tmp_path):
-    body = "def __init__(self, thinking, tools): super().__init__(thinking=thinking, tools=tools)"
+    body = "def __init__(self, tools): super().__init__(tools=tools)"
     strata(tmp_path, body)
     done = feedbench("check", "-w", "buffered", "-w", "streamed", "--size", "64", "--format", "csv")
     rows = list(csv.DictReader(io.StringIO(done.stdout)))

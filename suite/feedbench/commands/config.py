@@ -70,7 +70,8 @@ def _defaults(
 ) -> dict[str, _Default]:
     """By parameter. The whole table is checked, whichever command is run."""
     options = {each: _options(load(each)) for each in names}
-    shared, own = {}, {}
+    shared: dict[str, _Default] = {}
+    own: dict[str, _Default] = {}
     for written, value in project.settings.items():
         if written in names and isinstance(value, dict):
             for inner in value:
@@ -141,7 +142,7 @@ def _one_value(value: Any, key: str, kind: Any, folder: Path) -> Any:
 
 def _names_a_file(key: str, value: Any) -> bool:
     if key == "python":
-        return Path(value).name != value  # a bare name is looked up in PATH
+        return Path(value).name != str(value)  # a bare name is looked up in PATH
     return key in ("workload", "adapter") and (value.endswith(".py") or ".py:" in value)
 
 

@@ -20,6 +20,7 @@ MAX_FILE_SIZE = 128 << 20
 MAX_TURNS = 100_000
 
 _REDACTED_NAME = re.compile(r"NAME_[0-9]+")  # q27's stand-in for a tool that was not declared
+_PLACE = re.compile(r" \([^()]+, line [0-9]+\)$")
 _JSON_TYPES = {bool: "boolean", int: "integer", float: "number", list: "array", dict: "object"}
 
 
@@ -49,6 +50,12 @@ class Corpus:
 def corpus_size(workload: Workload) -> int:
     """A recording has one size, whatever was asked for."""
     return max(sum(len(turn.text) for turn in workload.build(0)), 1)
+
+
+def without_quotation(message: str) -> str:
+    """An exception's own words may hold recorded text, so only its type and place are kept."""
+    place = _PLACE.search(message)
+    return message.partition(":")[0] + (place[0] if place else "")
 
 
 class _Call(Struct):

@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any, TypeVar
 
 from feedbench.errors import TargetError, UnsupportedError
@@ -26,7 +27,7 @@ class Examiner:
         self.target = target
         self.build: Build | None = None
         self.import_error: TargetError | UnsupportedError | None = None
-        self._start = lambda: Worker(workspace, target, limits, cancelled=cancelled)
+        self._start = partial(Worker, workspace, target, limits, cancelled=cancelled)
         self._worker: Worker | None = None
 
     @property

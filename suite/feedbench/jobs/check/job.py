@@ -62,7 +62,7 @@ def prepared_check(
 
     def check(examiner: Examiner) -> Checked:
         findings = [check_workload(examiner, series) for series in all_series]
-        replay = corpus and replay_corpus(examiner, corpus, recorded)
+        replay = replay_corpus(examiner, corpus, recorded) if corpus else None
         return Checked(examiner.target.identity, examiner.build, findings, replay)
 
     def check_all() -> Check:

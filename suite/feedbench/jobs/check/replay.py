@@ -1,18 +1,16 @@
 """Replays a corpus through a target, a row at a time, so that one bad row spoils no other."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from feedbench.errors import TargetError, UnsupportedError
 from feedbench.jobs.check.examiner import Examiner
-from feedbench.sampling.corpus import Corpus, corpus_size
+from feedbench.sampling.corpus import Corpus, corpus_size, without_quotation
 from feedbench.sampling.inputs import Input, build_input, check_limits
 from feedbench.targets.workspace import Workspace
 
 AS_INTENDED, WRONG_CALL, RAISED = "as intended", "wrong call", "raised"
 _MOST_LOST_IN_A_ROW = 3
-_PLACE = re.compile(r" \([^()]+, line [0-9]+\)$")
 
 
 @dataclass(frozen=True)
@@ -56,18 +54,12 @@ def _readings(examiner: Examiner, corpus: Corpus, given: Input) -> list[str]:
         except TargetError as error:
             if examiner.import_error:
                 raise
-            readings.append(f"{RAISED}: {_without_quotation(str(error))}")
+            readings.append(f"{RAISED}: {without_quotation(str(error))}")
         lost = lost + 1 if examiner.lost else 0
         if lost == _MOST_LOST_IN_A_ROW:
             how = readings[-1].removeprefix(f"{RAISED}: ")
             raise TargetError(f"given up at line {row.line}, after {lost} rows in a row: {how}")
     return readings
-
-
-def _without_quotation(message: str) -> str:
-    """An exception's own words may hold recorded text, so only its type and place are kept."""
-    place = _PLACE.search(message)
-    return message.partition(":")[0] + (place[0] if place else "")
 
 
 def _severity(reading: str) -> tuple[bool, bool, bool]:

@@ -3,6 +3,7 @@
 Every step keeps an input whose right answer is known, so what is left can go straight into a test.
 """
 
+import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -46,9 +47,14 @@ class Shrinker:
         turns = sorted(whole.turns(), key=lambda turn: len(turn.text))
         if len(turns) > 1 and not any(self._fails(whole.of(turn)) for turn in turns):
             return None
-        for text in sorted(set(_answer_texts(self._turn)), key=lambda text: (-len(text), text)):
-            self._shrink_text(text)
+        texts = set(filter(None, _answer_texts(self._turn)))
+        for text in sorted(texts, key=lambda text: (-len(text), text)):
+            if self._in_time():
+                self._shrink_text(text)
         return Example(self._turn, self._fewest_chunks())
+
+    def _in_time(self) -> bool:
+        return time.monotonic() < self._deadline
 
     @property
     def _turn(self) -> Turn:
@@ -63,12 +69,15 @@ class Shrinker:
 
     def _shrink_text(self, text: str) -> None:
         turn, trial = self._turn, self._trial
+        # Whole words only, or a value of one letter would be found inside the tags too.
+        around = re.split(rf"(?<!\w){re.escape(text)}(?!\w)", turn.text)
 
         def fails_with(characters: Sequence[str]) -> bool:
-            edited = _with_text(turn, text, "".join(characters))
+            shorter = "".join(characters)
+            edited = replace(_with_answer(turn, text, shorter), text=shorter.join(around))
             return _is_sound(edited) and self._fails(trial.of(edited))
 
-        if text and text in turn.text:
+        if len(around) > 1:
             self._reduce(text, fails_with)
 
     def _fewest_chunks(self) -> list[str]:
@@ -82,7 +91,7 @@ class Shrinker:
         kept, run = list(items), len(items)
         while run:
             start = 0
-            while start < len(kept) and time.monotonic() < self._deadline:
+            while start < len(kept) and self._in_time():
                 if fails(fewer := kept[:start] + kept[start + run :]):
                     kept = fewer
                 else:
@@ -92,7 +101,7 @@ class Shrinker:
 
     def _fails(self, trial: Trial, cuts: list[int] | None = None) -> bool:
         """Whether this fails in the same way; if so, it is the new smallest."""
-        if time.monotonic() > self._deadline:
+        if not self._in_time():
             return False
         try:
             given = trial.input(self._examiner.workspace)
@@ -107,8 +116,8 @@ class Shrinker:
 
 
 def _symptom(outcome: Outcome) -> tuple[str, str]:
-    """A crash is told from another by its exception."""
-    return outcome.verdict, outcome.message.partition(":")[0] if outcome.verdict == "failed" else ""
+    """A message's first word is the exception, or the part of the output that differs."""
+    return outcome.verdict, re.split(r"\W", outcome.message, maxsplit=1)[0]
 
 
 def _answer_texts(turn: Turn) -> Iterator[str]:
@@ -122,15 +131,12 @@ def _passages(turn: Turn) -> Sequence[str]:
     return [turn.content] if isinstance(turn.content, str) else turn.content
 
 
-def _with_text(turn: Turn, old: str, new: str) -> Turn:
-    """The same edit, made to the input and to its answer."""
-
+def _with_answer(turn: Turn, old: str, new: str) -> Turn:
     def edited(value: T) -> T | str:
         return new if value == old else value
 
     return replace(
         turn,
-        text=turn.text.replace(old, new),
         reasoning=edited(turn.reasoning),
         content=list(map(edited, _passages(turn))),
         calls=[
