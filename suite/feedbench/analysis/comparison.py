@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from feedbench.analysis.statistics import Estimate, Judgement, error_rate, estimate, judge
 from feedbench.result.model import Result
-from feedbench.sampling.records import Case, Cell, Clock, Problem, ProblemKind
+from feedbench.sampling.records import Case, Cell, Clock, Plan, Problem, ProblemKind
 
 Verdict = Judgement | ProblemKind
 
@@ -67,15 +67,15 @@ def comparisons(result: Result) -> list[Comparison]:
         return []
     found, plan = timings(result), result.plan
     cases = plan.shard.table_cases if plan.shard else len(result.cases)
-    rate = error_rate(cases * len(result.candidates), plan.samples is not None)
+    table_size = cases * len(result.candidates)
     return [
-        _compare(found[Cell(cell.case, result.baseline.label)], timing, rate, plan.margin)
+        _compare(found[Cell(cell.case, result.baseline.label)], timing, table_size, plan)
         for cell, timing in found.items()
         if cell.target != result.baseline.label
     ]
 
 
-def _compare(before: Timing, after: Timing, rate: float, margin: float) -> Comparison:
+def _compare(before: Timing, after: Timing, table_size: int, plan: Plan) -> Comparison:
     if problem := after.problem or before.problem:
         return Comparison(before, after, [], None, problem.kind)
     log_ratios = [
@@ -85,5 +85,6 @@ def _compare(before: Timing, after: Timing, rate: float, margin: float) -> Compa
     ]
     if not log_ratios:
         return Comparison(before, after, [], None, "unsure")
+    rate = error_rate(table_size, len(log_ratios), fixed_count=plan.samples is not None)
     found = estimate(log_ratios, rate)
-    return Comparison(before, after, log_ratios, found, judge(found, margin))
+    return Comparison(before, after, log_ratios, found, judge(found, plan.margin))

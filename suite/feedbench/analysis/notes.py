@@ -11,6 +11,7 @@ from feedbench.sampling.records import Cell, Sample
 
 _CROWDED = 0.1  # the share of a parse's elapsed time that went to other processes
 _NOISY_SPREAD = 0.04
+_ENOUGH_TO_JUDGE_NOISE = 6
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,9 @@ def _doubts(result: Result) -> Iterator[tuple[str, Cell]]:
         if comparison.verdict != "unsure" or not result.complete:
             continue
         ratios = comparison.log_ratios
-        if len(ratios) > 2 and statistics.stdev(ratios) > _NOISY_SPREAD:
+        if len(ratios) < _ENOUGH_TO_JUDGE_NOISE:
+            text = f"Too few samples to call. {remedy} may decide it."
+        elif statistics.stdev(ratios) > _NOISY_SPREAD:
             text = (
                 f"Noise: the ratio varied by over {_NOISY_SPREAD:.0%} from round to round."
                 f" {remedy} may decide it, and feedbench doctor looks for the cause."

@@ -11,10 +11,14 @@ Judgement = Literal["faster", "slower", "same", "unsure"]
 
 #: The chance that a table of unchanged cases shows any `faster` or `slower`.
 TABLE_ERROR_RATE = 0.05
+# Most cases are decided at 8 or 12 rounds, so those looks get most of the error rate.
+_SHARE_BY_LOOK = {4: 0.1, 8: 0.25, 12: 0.27, 18: 0.18, 28: 0.1, 44: 0.05, 70: 0.05}
 #: The round counts at which a case may be decided. Even, so that each order comes equally often.
-LOOKS = (4, 8, 12, 18, 28, 44, 70)
+LOOKS = tuple(_SHARE_BY_LOOK)
 
 _TRIM = 0.2
+# This far out in its tails, the trimmed mean's interval misses 1.6 times as often as it claims to.
+_CAUTION = 0.5
 # A few rounds can agree by luck far better than the machine deserves, as when a process lands in
 # a fast or a slow memory layout. So few are believed only about large changes.
 _FEW_ROUNDS = 6
@@ -29,9 +33,14 @@ class Estimate(NamedTuple):
     high: float | None
 
 
-def error_rate(comparisons: int, fixed_count: bool) -> float:
-    """The share of the table's error rate that one comparison may spend at one look."""
-    return TABLE_ERROR_RATE / comparisons / (1 if fixed_count else len(LOOKS))
+def error_rate(comparisons: int, rounds: int, *, fixed_count: bool = False) -> float:
+    """The share of the table's error rate that one comparison may spend after this many rounds.
+
+    A run that stops short of a look spends that look's share.
+    """
+    look = next((look for look in LOOKS if look >= rounds), LOOKS[-1])
+    share = 1 if fixed_count else _SHARE_BY_LOOK[look]
+    return TABLE_ERROR_RATE * _CAUTION * share / comparisons
 
 
 def estimate(log_ratios: Sequence[float], error_rate: float) -> Estimate:

@@ -51,8 +51,10 @@ def examine(progress: Progress) -> Report:
     load = _load()  # before we add to it
     result = _compare_identical_code(progress)
     spread = statistics.median(statistics.stdev(c.log_ratios) for c in comparisons(result))
-    rate = error_rate(_STANDARD_CASES, fixed_count=False)
-    quick, finest = (resolution(spread, rounds, rate) for rounds in (_QUICK_ROUNDS, LOOKS[-1]))
+    quick, finest = (
+        resolution(spread, rounds, error_rate(_STANDARD_CASES, rounds))
+        for rounds in (_QUICK_ROUNDS, LOOKS[-1])
+    )
     findings = [
         load,
         *_tuning(),

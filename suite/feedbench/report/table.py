@@ -10,6 +10,7 @@ from feedbench.sampling.records import Case, Cell
 from feedbench.units import count, long_size, milliseconds
 
 NO_FIGURE = "–"
+_WIDEST_INTERVAL = 100  # high over low; two samples can give digits that say nothing
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,7 @@ def change_text(comparison: Comparison) -> tuple[str, str]:
     if not comparison.estimate:
         return "", ""
     ratio, low, high = comparison.estimate
-    if low is None or high is None:
+    if low is None or high is None or high / low > _WIDEST_INTERVAL:
         return f"{_percent(ratio)}%", ""
     if comparison.verdict == "slower" and ratio >= 2:
         return f"{_factor(ratio)}×", f"[{_factor(low)}, {_factor(high)}]"
