@@ -4,8 +4,10 @@ import json
 import shutil
 import subprocess
 import textwrap
+import time
 from pathlib import Path
 
+import psutil
 import pytest
 
 from feedbench.targets import walkers
@@ -76,3 +78,24 @@ class GitRepository:
         self.git("add", "-A")
         self.git("commit", "-q", "--allow-empty", "-m", subject)
         return self.git("rev-parse", "HEAD")
+
+
+def wait_for(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+
+
+def assert_ended(pid_file):
+    """Every process that this file names is gone, or soon will be."""
+
+    def running(pid):
+        try:
+            return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
+
+    pids = list(map(int, pid_file.read_text().split()))
+    assert pids
+    wait_for(lambda: not any(map(running, pids)), seconds=10)

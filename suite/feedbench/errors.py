@@ -19,5 +19,9 @@ class TargetError(Exception):
     """A target raised, exited, hung or took too much memory."""
 
 
+class ImportFailedError(TargetError):
+    """It did so before any case, so it would in every case."""
+
+
 class UnsupportedError(Exception):
     """A target lacks something that a case needs."""

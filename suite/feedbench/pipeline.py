@@ -47,7 +47,7 @@ def measure(
         plan=plan,
         targets=[target.identity for target in targets],
         cases=[given.case for given in inputs],
-        machine=describe_machine(),
+        machine=describe_machine(plan.protocol),
         clock=system.PREFERRED_CLOCK if paired else "elapsed",
         lanes=sampler.lanes,
     )

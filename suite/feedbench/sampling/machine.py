@@ -9,6 +9,7 @@ import pyperf
 from msgspec import Struct
 
 from feedbench import system
+from feedbench.sampling.records import Protocol
 
 
 class Machine(Struct, frozen=True):
@@ -22,7 +23,7 @@ class Machine(Struct, frozen=True):
     on_battery: bool = False
 
 
-def describe_machine() -> Machine:
+def describe_machine(protocol: Protocol = "paired") -> Machine:
     facts = _pyperf_facts()
     battery = psutil.sensors_battery()
     return Machine(
@@ -30,7 +31,7 @@ def describe_machine() -> Machine:
         cpu_count=facts.get("cpu_count", 1),
         system=platform.system(),
         platform=facts["platform"],
-        scheduling=system.SCHEDULING,
+        scheduling=system.SCHEDULING[protocol],
         tuning=facts.get("cpu_config", ""),
         cpu_quota=cpu_quota(),
         on_battery=bool(battery and battery.power_plugged is False),

@@ -34,8 +34,9 @@ class Paired(Sampler):
         """A CPU for each round that runs at once, as far as quota and memory allow."""
         lane_bytes = len(self.targets) * (_WORKER_BYTES + max(i.footprint for i in self.inputs))
         room = min(psutil.virtual_memory().available // lane_bytes, cpu_quota() or MAX_LANES)
-        # The last ones, because the first tends to serve the interrupts.
-        return system.one_cpu_per_core()[-max(int(min(room, MAX_LANES)), 1) :]
+        lanes = max(int(min(room, MAX_LANES)), 1)
+        # The first tends to serve the interrupts, and a hybrid chip's slow cores come last.
+        return system.one_cpu_per_core()[: lanes + 1][-lanes:]
 
     @property
     def lanes(self) -> int:
@@ -115,14 +116,10 @@ class _Lane:
 
     def _turn(self, target: Target, given: Input) -> Parse | None:
         """None if the target could not do it."""
-        inputs: Sequence[Input] = self._sampler.inputs  # a failed import fails every case
         try:
-            worker = self._worker(target)
-            inputs = [given]
-            parse: Parse = worker.ask("timing.parse", given)
+            parse: Parse = self._worker(target).ask("timing.parse", given)
         except (TargetError, UnsupportedError) as error:
-            for each in inputs:
-                self._sampler.record_error(self._round, Cell(each.case.name, target.label), error)
+            self._sampler.record_error(self._round, Cell(given.case.name, target.label), error)
             return None
         return parse
 

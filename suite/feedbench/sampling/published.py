@@ -4,7 +4,6 @@ import json
 from collections.abc import Callable, Collection, Generator
 from pathlib import Path
 
-import msgspec
 import psutil
 import pyperf
 
@@ -12,13 +11,12 @@ from feedbench.errors import TargetError, UnsupportedError
 from feedbench.sampling.inputs import Input
 from feedbench.sampling.records import Build, Cell, Round
 from feedbench.sampling.sampler import Sampler, Times
-from feedbench.sampling.workers import Watched, source_of
+from feedbench.sampling.workers import Watched, at_import, source_of
 from feedbench.targets.model import Target
 
 WARM_UPS = 2
 # Not pyperf's --timeout, which crashes on Windows. Its manager would scrub the environment.
 _OPTIONS = ("--processes=1", "--loops=1", f"--warmups={WARM_UPS}", "--values=1", "--copy-env")
-_REPLIES = 2 + WARM_UPS + 1  # the import, its description, and each parse
 
 
 class Published(Sampler):
@@ -41,21 +39,16 @@ class Published(Sampler):
             yield round_
 
     def _sample(self, round_: Round, cell: Cell, target: Target, given: Input) -> None:
-        job, replies = self.workspace.new_path(".json"), self.workspace.new_path(".jsonl")
-        replies.touch()
+        job = self.workspace.new_path(".json")
         # A target's interpreter need not have these; it borrows ours if so.
         lent = {p.__name__: str(Path(p.__file__ or "").parent) for p in (psutil, pyperf)}
-        order = {"source": source_of(target), "case": str(given.file), "replies": str(replies)}
-        job.write_text(json.dumps({**order, "lent_packages": lent}))
-        # One limit has to cover the import and all the parses.
-        limits = self.plan.limits
-        limits = msgspec.structs.replace(limits, timeout=limits.timeout * (WARM_UPS + 2))
-        program = ["published", str(job), *_OPTIONS]
-        with Watched(self.workspace, target, program, limits, self.hash_seed(round_.number)) as run:
-            while run.next_line(given.footprint):
-                pass
-            lines = replies.read_bytes().splitlines() + [b""] * _REPLIES
-            _, build, *parses = map(run.unwrap, lines[:_REPLIES])
-        round_.builds[target.label] = Build(**build)
+        order = {"source": source_of(target), "case": str(given.file), "lent_packages": lent}
+        job.write_text(json.dumps(order))
+        program, hash_seed = ["published", str(job), *_OPTIONS], self.hash_seed(round_.number)
+        with Watched(self.workspace, target, program, self.plan.limits, hash_seed) as run:
+            with at_import():
+                run.reply()
+            round_.builds[target.label] = Build(**run.reply())
+            parses = [run.reply(given.footprint) for _ in range(WARM_UPS + 1)]
         timed = parses[-1]
         self.record(round_, cell, parses, Times(timed["cpu"], timed["elapsed"], timed["waited"]))

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Generator, Sequence
 from typing import NamedTuple
 
-from feedbench.errors import TargetError, UnsupportedError
+from feedbench.errors import ImportFailedError, TargetError, UnsupportedError
 from feedbench.sampling.inputs import Input
 from feedbench.sampling.records import Cell, Plan, Problem, ProblemKind, Round, Sample
 from feedbench.targets.model import Target
@@ -68,7 +68,9 @@ class Sampler(ABC):
         self, round_: Round, cell: Cell, error: TargetError | UnsupportedError
     ) -> None:
         kind: ProblemKind = "failed" if isinstance(error, TargetError) else "unsupported"
-        self._drop(round_, cell, kind, str(error))
+        every_case = [given.case.name for given in self.inputs]
+        for case in every_case if isinstance(error, ImportFailedError) else [cell.case]:
+            self._drop(round_, Cell(case, cell.target), kind, str(error))
 
     def record(self, round_: Round, cell: Cell, parses: Sequence[Parse], times: Times) -> None:
         """Keep these times as a sample, if every parse, warm-ups included, came out right."""

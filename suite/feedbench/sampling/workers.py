@@ -8,14 +8,14 @@ import signal
 import subprocess
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError
 from typing import Any, Self
 
 import psutil
 
 from feedbench import system
-from feedbench.errors import TargetError, UnsupportedError
+from feedbench.errors import ImportFailedError, TargetError, UnsupportedError
 from feedbench.sampling.inputs import Input
 from feedbench.sampling.records import Limits
 from feedbench.targets.model import Target
@@ -23,6 +23,7 @@ from feedbench.targets.workspace import Workspace
 from feedbench.units import long_size
 from feedbench.worker import launch
 from feedbench.worker.loading import Source
+from feedbench.worker.server import REPLY_MARK
 
 _WATCH_SECONDS = 0.1
 
@@ -72,8 +73,18 @@ class Watched:
             with contextlib.suppress(OSError):
                 self.process.stdin.close()
 
-    def next_line(self, allowance: int = 0) -> bytes:
-        """Wait for a line within the limits, plus `allowance` bytes. Empty once it has ended."""
+    def reply(self, allowance: int = 0) -> Any:
+        """Wait within the limits, plus `allowance` bytes, for a value; or raise its error."""
+        if not (line := self._next_line(allowance)):
+            raise self._end(self._last_words())
+        status, value = json.loads(line)
+        if status == "ok":
+            return value
+        error = UnsupportedError if status == "unsupported" else TargetError
+        raise error(self._workspace.anonymous(value))
+
+    def _next_line(self, allowance: int) -> bytes:
+        """Empty once the process has ended."""
         deadline = time.monotonic() + self._limits.timeout
         while not self._cancelled.is_set():
             with contextlib.suppress(queue.Empty):
@@ -86,21 +97,12 @@ class Watched:
                 raise self._end(f"used over {long_size(self._limits.memory)} of memory")
         raise CancelledError
 
-    def unwrap(self, reply: bytes) -> Any:
-        """The value in a worker's reply, or its error raised."""
-        if not reply:
-            raise self._end(self._last_words())
-        status, value = json.loads(reply)
-        if status == "ok":
-            return value
-        error = UnsupportedError if status == "unsupported" else TargetError
-        raise error(self._workspace.anonymous(value))
-
     def _read_lines(self) -> None:
         assert self.process.stdout
         with self.process.stdout as lines:
             for line in lines:
-                self._lines.put(line)
+                if line.startswith(REPLY_MARK):
+                    self._lines.put(line.removeprefix(REPLY_MARK))
         self._lines.put(b"")
 
     def _resident(self) -> int:
@@ -142,18 +144,17 @@ class Worker(Watched):
         try:
             self._pin(self.process.pid, cpu)
             self._send(source_of(target))
-            self.pid: int = self.ask("session.load")
+            with at_import():
+                self.pid: int = self.ask("session.load")
             self._pin(self.pid, cpu)
-        except BaseException as error:
+        except BaseException:
             self.close()
-            if isinstance(error, TargetError):
-                raise TargetError(f"at import: {error}") from error
             raise
 
     def ask(self, operation: str, on: Input | None = None, **arguments: Any) -> Any:
         """Raises TargetError or UnsupportedError; after the first, the worker may be `closed`."""
         self._send([operation, {"case": str(on.file), **arguments} if on else arguments])
-        return self.unwrap(self.next_line(on.footprint if on else 0))
+        return self.reply(on.footprint if on else 0)
 
     def _send(self, message: Any) -> None:
         assert self.process.stdin
@@ -166,6 +167,14 @@ class Worker(Watched):
         if cpu is not None:
             with contextlib.suppress(psutil.NoSuchProcess):
                 system.pin(pid, cpu)
+
+
+@contextlib.contextmanager
+def at_import() -> Iterator[None]:
+    try:
+        yield
+    except TargetError as error:
+        raise ImportFailedError(f"at import: {error}") from error
 
 
 def source_of(target: Target) -> Source:
@@ -182,9 +191,9 @@ def _environment(workspace: Workspace, hash_seed: int) -> dict[str, str]:
     environment = os.environ | {
         "PYTHONHASHSEED": str(hash_seed),
         "PYTHONPYCACHEPREFIX": str(workspace.bytecode),
+        "PYTHONDONTWRITEBYTECODE": "" if workspace.can_cache_bytecode() else "1",
         "PYTHONIOENCODING": "utf-8:backslashreplace",
     }
-    environment.pop("PYTHONDONTWRITEBYTECODE", None)
     if search_path := environment.get("PYTHONPATH"):  # workers start in another folder
         entries = map(os.path.abspath, search_path.split(os.pathsep))
         environment["PYTHONPATH"] = os.pathsep.join(entries)

@@ -15,7 +15,7 @@ import psutil
 assert sys.platform == "linux", "feedbench runs on Linux and Windows"
 
 PREFERRED_CLOCK: Final = "cpu"
-SCHEDULING = "normal priority"
+SCHEDULING = {"paired": "normal priority", "pyperf": "normal priority"}
 
 quote_command = shlex.join
 cpu_model = platform.machine  # only asked where pyperf finds no model name

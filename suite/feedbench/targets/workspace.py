@@ -10,6 +10,8 @@ from typing import Self
 
 import platformdirs
 
+_ROOM_FOR_BYTECODE = 256 << 20
+
 
 class Workspace:
     def __init__(self) -> None:
@@ -28,6 +30,14 @@ class Workspace:
         # No path is used twice, so a target's bytecode is never stale, and never needed again.
         mirror = self.bytecode / self.folder.relative_to(self.folder.anchor)
         shutil.rmtree(mirror, ignore_errors=True)
+
+    def can_cache_bytecode(self) -> bool:
+        """On a full disk Python may keep half a .pyc, which would break every later run."""
+        try:
+            self.bytecode.mkdir(parents=True, exist_ok=True)
+            return shutil.disk_usage(self.bytecode).free > _ROOM_FOR_BYTECODE
+        except OSError:
+            return False
 
     def new_path(self, suffix: str = "") -> Path:
         """All have one length, so that even their paths cannot tell two targets apart."""

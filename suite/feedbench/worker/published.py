@@ -3,10 +3,12 @@
 The first argument names a job file; the others are pyperf's.
 """
 
+import functools
 import importlib.util
 import json
 import sys
-from typing import Any
+from collections.abc import Callable
+from typing import Any, BinaryIO
 
 from feedbench.worker import launch, server, session, timing
 
@@ -22,15 +24,9 @@ def main() -> None:
 
     state = session.Session(job["source"])
 
-    def record(action: Any, *arguments: Any) -> Any:
-        """Append the outcome to the reply file, in the form that a served worker sends."""
-        line = server.reply(action, state, *arguments)
-        with open(job["replies"], "ab") as file:
-            file.write(line)
-        status, value = json.loads(line)
-        if status != "ok":
-            sys.exit(1)
-        return value
+    def record(action: Callable[..., Any], *arguments: Any) -> Any:
+        """Send the outcome to the harness, which ends this process if it is an error."""
+        return server.reply(_replies(), action, state, *arguments)
 
     def time_parse(loops: int) -> Any:
         if not hasattr(state, "adapter"):  # so that pyperf's manager never imports the target
@@ -40,3 +36,8 @@ def main() -> None:
 
     runner = pyperf.Runner(program_args=(launch.__file__, "published", job_file))
     runner.bench_time_func("parse", time_parse)
+
+
+@functools.cache
+def _replies() -> BinaryIO:
+    return server.take_standard_streams()[1]

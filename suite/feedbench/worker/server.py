@@ -13,13 +13,15 @@ from typing import Any, BinaryIO
 from feedbench.errors import TargetError, UnsupportedError
 from feedbench.worker.session import Session
 
+# Starts each reply. The interpreter's own start-up, or pyperf, may print before we can stop it.
+REPLY_MARK = b"\x1e"
+
 
 def main() -> None:
     requests, replies = take_standard_streams()
     session = Session(json.loads(requests.readline()))
     for line in requests:
-        replies.write(reply(_perform, session, *json.loads(line)))
-        replies.flush()
+        reply(replies, _perform, session, *json.loads(line))
 
 
 def take_standard_streams() -> tuple[BinaryIO, BinaryIO]:
@@ -31,7 +33,8 @@ def take_standard_streams() -> tuple[BinaryIO, BinaryIO]:
     return pipes
 
 
-def reply(action: Callable[..., Any], *arguments: Any) -> bytes:
+def reply(replies: BinaryIO, action: Callable[..., Any], *arguments: Any) -> Any:
+    """Do it, and send and return its value or error."""
     try:
         outcome = ["ok", action(*arguments)]
     except UnsupportedError as error:
@@ -40,7 +43,9 @@ def reply(action: Callable[..., Any], *arguments: Any) -> bytes:
         outcome = ["failed", str(error)]
     except BaseException as error:  # a target may raise anything, SystemExit included
         outcome = ["failed", describe_error(error)]
-    return json.dumps(outcome, default=repr).encode() + b"\n"
+    replies.write(b"\n" + REPLY_MARK + json.dumps(outcome, default=repr).encode() + b"\n")
+    replies.flush()
+    return outcome[1]
 
 
 def describe_error(error: BaseException) -> str:

@@ -1,0 +1,149 @@
+"""`compare` and `run`, from the command line to the files."""
+
+import json
+import shlex
+import subprocess
+import sys
+from collections import Counter
+
+import psutil
+import pytest
+
+from feedbench.analysis.comparison import comparisons
+from feedbench.analysis.statistics import LOOKS
+from feedbench.result import store
+from support import QUICK, cases, costing, on_finish, strata, write
+
+
+def test_an_uncommitted_slowdown_trips_the_gate(feedbench, repository, tmp_path):
+    strata(tmp_path)
+    commit = repository.commit()
+    strata(tmp_path, costing(60))
+    arguments = ("-w", "buffered", "--size", "2K", "--fail-on-slower", "--format", "json")
+    (row,) = cases(feedbench("compare", "main", *arguments, "--out", "out", exits=1))
+    assert (row["workload"], row["size"], row["target"]) == ("buffered", 2048, "working tree")
+    assert row["verdict"] == "slower"
+    assert 1 < row["low"] < row["ratio"] < row["high"]
+    assert cases(feedbench("report", "out", "--format", "json")) == [row]
+    feedbench("report", "out", "--fail-on-slower", exits=1)
+    page = (tmp_path / "out" / "report.md").read_text(encoding="utf-8")
+    assert f"commit {commit[:12]} with uncommitted edits" in page
+    assert f"feedbench compare {commit[:12]} . -w buffered --size 2K\n" in page
+
+
+def test_a_result_folder_holds_standard_files_and_nothing_private(feedbench, tmp_path):
+    leak = on_finish("""
+        import socket
+        if self._streams: raise OSError(f"{__file__} {os.path.expanduser('~')} {socket.gethostname()}")
+    """)
+    folder = strata(tmp_path / "elsewhere" / "leaky", leak)
+    (here := tmp_path / "here").mkdir()
+    arguments = ("cursor", folder, *QUICK, "-w", "streamed", "--python", sys.executable)
+    feedbench("compare", *arguments, "--out", "out", cwd=here, env={"TOKEN": "s3cret"}, exits=3)
+    plots = [f"{n}.{kind}" for n in ("ratios", "medians", "samples") for kind in ("png", "svg")]
+    reports = [f"report.{kind}" for kind in ("md", "html", "csv", "json")]
+    stored = ["manifest.json", "1-cursor.pyperf.json", "2-leaky.pyperf.json", ".gitignore"]
+    assert {file.name for file in (here / "out").iterdir()} == {*plots, *reports, *stored}
+    for name in reports + stored:
+        text = (here / "out" / name).read_text(encoding="utf-8")
+        for private in ("s3cret", tmp_path.name, "feedbench-", json.dumps(sys.prefix)[1:-1]):
+            assert private not in text
+    (problem,) = store.load(here / "out").problems
+    assert "frontend.py ~ this-machine" in problem.message
+    stats = [sys.executable, "-m", "pyperf", "stats", here / "out" / "1-cursor.pyperf.json"]
+    shown = subprocess.run(stats, capture_output=True, text=True, check=True).stdout
+    assert "streamed/2K/16" in shown
+    assert "Total number of values: 2" in shown
+
+
+def test_the_printed_command_repeats_the_plan(feedbench, tmp_path):
+    strata(tmp_path / "my parser")
+    options = ("--chunk", "7", "--chunk", "whole", "--margin", "3.5%", "--timeout", "20")
+    first = feedbench(
+        "compare", "old=cursor", "my parser", *QUICK, *options, "--out", "a", "--format", "markdown"
+    )
+    feedbench(*shlex.split(first.stdout.split("```")[1])[1:], "--out", "b")
+    before, after = store.load(tmp_path / "a"), store.load(tmp_path / "b")
+    assert (before.plan, before.targets, before.cases) == (after.plan, after.targets, after.cases)
+
+
+def test_the_published_method(measured, tmp_path):
+    log = tmp_path / "log"
+    for name in "ab":
+        note = f"""
+            import psutil
+            assert "--worker" in sys.argv and "pyperf" in sys.modules
+            with open({str(log)!r}, "a") as file:
+                print({name!r}, os.getpid(), len(psutil.Process().cpu_affinity()), file=file)
+        """
+        strata(tmp_path / name, on_finish(note))
+    result = measured("a", "b", protocol="pyperf", samples=4)
+    processes = Counter(log.read_text().splitlines())
+    assert [line[0] for line in processes] == list("abbaabba")
+    assert set(processes.values()) == {3}  # two warm-ups and the sample
+    assert {int(line.split()[2]) for line in processes} == {len(psutil.Process().cpu_affinity())}
+    assert (result.clock, result.lanes) == ("elapsed", 1)
+
+
+def test_run_takes_seven_samples_of_one_target(feedbench):
+    done = feedbench("run", "callstream", "--size", "1K", "--format", "csv")
+    header, *rows = done.stdout.splitlines()
+    assert header.startswith(
+        "workload,size,chunk,target,baseline_ms,median_ms,ratio,low,high,samples"
+    )
+    assert [row.split(",")[9] for row in rows] == ["7"] * 6
+
+
+def test_a_decided_candidate_drops_out_while_the_others_go_on(measured, tmp_path):
+    folders = [strata(tmp_path / name, costing(ms)) for name, ms in (("a", 1), ("b", 1), ("c", 90))]
+    twin, slow = comparisons(measured(*folders, samples=None, margin=0.05))
+    assert slow.verdict == "slower"
+    assert len(slow.log_ratios) < len(twin.log_ratios) or sys.platform == "win32"
+
+
+def test_a_slow_case_stops_at_the_first_look_once_its_budget_is_spent(measured, tmp_path):
+    folders = [strata(tmp_path / name, on_finish("time.sleep(0.3)")) for name in "ab"]
+    (found,) = comparisons(measured(*folders, samples=None, budget=20))
+    assert (found.verdict, len(found.log_ratios)) == ("unsure", LOOKS[0])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["cursor", "-w", "bufered"], "unknown workload 'bufered'; did you mean buffered?"),
+        (["cursor", "-w", "absent.py"], "cannot load absent.py"),
+        (["cursor", "--size", "big"], "'big' is not a size"),
+        (["cursor", "--size", "0"], "'0' is not a size"),
+        (["cursor", "--size", "65M"], "over the limit of 64 MiB"),
+        (["cursor", "--size", "64M", "--chunk", "1"], "over the limit of 4,194,304 chunks"),
+        (["cursor", "--chunk", "0"], "unknown chunking '0'"),
+        (["cursor", "--samples", "0"], "--samples must be from 1"),
+        (["cursor", "--samples", "99999999"], "the limit of 1,000"),
+        (["cursor", "--margin", "lots"], "'lots' is not a margin"),
+        (["cursor", "--timeout", "nan"], "--timeout must be a positive number"),
+        (["cursor", "--shard", "3/2"], "'3/2' is not a shard"),
+        (["cursor", "--python", "absent"], "no interpreter found at absent"),
+        (["cursor", "--out", "empty/file/out"], "cannot write to"),
+        (["cursor", "--out", "empty"], "empty is not empty"),
+        (["nowhere"], "'nowhere' is no built-in, peer"),
+        ([""], "a target is empty"),
+        (["empty"], "no parser found in empty"),
+        (["empty", "--entry", "a.b:C"], "no module a.b in empty"),
+        (["empty", "--entry", "a.b"], "is not MODULE:CLASS"),
+        ([f"vllm,python={sys.executable}"], "scripts/peer_envs.py vllm"),
+    ],
+)
+def test_bad_input_gets_one_line_before_anything_is_written(feedbench, tmp_path, arguments, cause):
+    write(tmp_path / "empty" / "file", "kept")
+    done = feedbench("compare", "rescan", *arguments, exits=2)
+    (line,) = done.stderr.splitlines()
+    assert cause in line
+    assert done.stdout == ""
+    assert [path.name for path in tmp_path.rglob("*")] == ["empty", "file"]
+
+
+def test_list_names_the_workloads_and_targets(feedbench):
+    found = json.loads(feedbench("list", "--format", "json").stdout)
+    assert {"buffered", "html"} < {workload["name"] for workload in found["workloads"]}
+    assert {"cursor", "vllm"} < {target["name"] for target in found["targets"]}
+    assert "Workloads, -w hostile" in feedbench("list").stdout

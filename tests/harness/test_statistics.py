@@ -1,0 +1,108 @@
+"""Verdicts on simulated tables, through the real stopping rule."""
+
+import math
+import random
+
+import pytest
+
+from feedbench.analysis.statistics import LOOKS, Estimate, error_rate, estimate, judge
+
+CASES = 12
+
+
+def skewed(rng, _round):
+    return 0.012 * rng.expovariate(1)
+
+
+def spiky(rng, _round):
+    return rng.gauss(0, 0.007) + (rng.random() < 0.08) * rng.uniform(0.05, 0.6)
+
+
+def drifting(rng, round_):
+    """A machine that grows noisier as the run goes on."""
+    return rng.gauss(0, 0.005 + 0.0005 * round_)
+
+
+def two_layouts(rng, _round):
+    return rng.gauss(0, 0.002) + 0.05 * (rng.random() < 0.25)
+
+
+def loud(rng, _round):
+    return rng.gauss(0, 0.08)
+
+
+def final_verdict(rng, noise, true_ratio, margin):
+    """Each side has its own noise, and whichever runs second pays for the machine slowing down."""
+    log_ratios = []
+    for look in LOOKS:
+        while (round_ := len(log_ratios)) < look:
+            if round_ % 2 == 0:
+                drift = rng.choice((-0.003, 0.003))
+            turn = drift if round_ % 2 else -drift
+            log_ratios.append(math.log(true_ratio) + turn + noise(rng, round_) - noise(rng, round_))
+        verdict = judge(estimate(log_ratios, error_rate(CASES, look)), margin)
+        if verdict != "unsure":
+            break
+    return verdict, len(log_ratios)
+
+
+def tables(noise, true_ratio, count, margin=0.02):
+    rng = random.Random(noise.__name__)
+    return [
+        [final_verdict(rng, noise, true_ratio, margin)[0] for _ in range(CASES)]
+        for _ in range(count)
+    ]
+
+
+@pytest.mark.parametrize("noise", [skewed, spiky, drifting, two_layouts, loud])
+def test_at_most_one_unchanged_table_in_twenty_raises_an_alarm(noise):
+    found = tables(noise, 1, 1000, margin=0.0001)  # the rate must hold without the margin's help
+    assert sum("faster" in table or "slower" in table for table in found) <= 1000 / 20
+
+
+@pytest.mark.parametrize("noise", [skewed, spiky, drifting])
+@pytest.mark.parametrize(
+    ("true_ratio", "verdict"), [(1, "same"), (1.03, "slower"), (0.97, "faster")]
+)
+def test_eleven_of_twelve_cases_are_decided_rightly(noise, true_ratio, verdict):
+    assert sum(table.count(verdict) >= 11 for table in tables(noise, true_ratio, 100)) >= 95
+
+
+def test_a_twofold_change_is_decided_at_the_first_look():
+    rng = random.Random(0)
+    assert {final_verdict(rng, skewed, 2, 0.02) for _ in range(200)} == {("slower", LOOKS[0])}
+
+
+def test_seven_noisy_samples_can_call_a_twofold_change():
+    log_ratios = [math.log(ratio) for ratio in (0.41, 0.46, 0.48, 0.5, 0.52, 0.55, 0.9)]
+    assert judge(estimate(log_ratios, error_rate(CASES, 7, fixed_count=True)), 0.02) == "faster"
+
+
+def test_four_rounds_that_agree_by_luck_decide_no_small_change():
+    assert judge(estimate([0.05] * 4, error_rate(CASES, 4)), 0.02) == "unsure"
+
+
+def test_the_interval_is_scipys_for_a_trimmed_mean():
+    from scipy.stats import mstats
+
+    rng = random.Random(1)
+    values = [rng.gauss(0, 0.05) for _ in range(200)]
+    found = estimate(values, 0.05)
+    assert math.log(found.ratio) == pytest.approx(mstats.trimmed_mean(values, (0.2, 0.2)))
+    low, high = mstats.trimmed_mean_ci(values, (0.2, 0.2), alpha=0.05)
+    assert math.log(found.high / found.low) == pytest.approx(high - low, rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("found", "verdict"),
+    [
+        (Estimate(1.03, 1.001, 1.06), "slower"),
+        (Estimate(1.03, 0.999, 1.06), "unsure"),
+        (Estimate(1.01, 1.005, 1.015), "same"),
+        (Estimate(1.015, 1.005, 1.025), "unsure"),
+        (Estimate(0.97, 0.95, 0.99), "faster"),
+        (Estimate(3, None, None), "unsure"),
+    ],
+)
+def test_verdicts(found, verdict):
+    assert judge(found, 0.02) == verdict

@@ -1,0 +1,70 @@
+"""Whatever stops a run, its finished rounds can be reported."""
+
+import json
+import signal
+import subprocess
+import sys
+
+import psutil
+import pytest
+
+from feedbench.result import store
+from support import QUICK, assert_ended, cases, on_finish, strata, wait_for
+
+LINUX_ONLY = pytest.mark.skipif(sys.platform != "linux", reason="needs POSIX signals and limits")
+
+
+def start(tmp_path, *arguments, **options):
+    command = [sys.executable, "-m", "feedbench", "compare", *map(str, arguments)]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
+    return subprocess.Popen(command, cwd=tmp_path, **pipes, **options)
+
+
+@pytest.mark.parametrize(
+    "ending",
+    ["kill", pytest.param("SIGINT", marks=LINUX_ONLY), pytest.param("SIGTERM", marks=LINUX_ONLY)],
+)
+def test_a_stopped_run_keeps_its_rounds_and_leaves_no_process(feedbench, tmp_path, ending):
+    pids, journal = tmp_path / "pids", tmp_path / "out" / store.JOURNAL
+    hang_later = f"""
+        if open({str(journal)!r}).read().count("\\n") >= 3:
+            with open({str(pids)!r}, "a") as file: print(os.getpid(), file=file)
+            while True: pass
+    """
+    strata(tmp_path / "own", on_finish(hang_later))
+    with start(tmp_path, "cursor", "own", *QUICK, "--samples", 50, "--out", "out") as run:
+        wait_for(lambda: pids.exists() and pids.read_text())
+        if ending == "kill":
+            run.kill()
+        else:
+            run.send_signal(getattr(signal, ending))
+        _, said = run.communicate(timeout=30)
+    if ending != "kill":
+        assert run.returncode == 130
+        assert "feedbench report out" in said
+        assert "Traceback" not in said
+    assert_ended(pids)
+    report = json.loads(feedbench("report", "out", "--format", "json").stdout)
+    assert report["partial"]
+    assert report["cases"][0]["samples"] == journal.read_text().count("\n") >= 3
+    assert "Partial result" in (tmp_path / "out" / "report.md").read_text(encoding="utf-8")
+
+
+@LINUX_ONLY
+def test_a_full_disk_keeps_the_finished_rounds(feedbench, tmp_path):
+    file = tmp_path / "out" / store.JOURNAL
+    with start(tmp_path, "rescan", "cursor", *QUICK, "--samples", 500, "--out", "out") as run:
+        wait_for(lambda: file.exists() and file.stat().st_size > 4000)
+        psutil.Process(run.pid).rlimit(psutil.RLIMIT_FSIZE, (30_001, 30_001))
+        _, said = run.communicate()
+    assert run.returncode == 2
+    assert said.splitlines()[-1].endswith("File too large")
+    (row,) = cases(feedbench("report", "out", "--format", "json"))
+    assert row["samples"] == file.read_text().count("\n") > 5
+
+
+def test_two_runs_at_once_keep_apart(tmp_path):
+    runs = [start(tmp_path, "rescan", "cursor", *QUICK) for _ in range(2)]
+    assert [(run.communicate(), run.returncode)[1] for run in runs] == [0, 0]
+    results = [store.load(folder) for folder in (tmp_path / "results").iterdir()]
+    assert [(result.complete, len(result.samples)) for result in results] == [(True, 4)] * 2

@@ -1,0 +1,93 @@
+"""What differs between Linux and Windows, through real processes and files."""
+
+import json
+import os
+import shlex
+import stat
+import sys
+
+import psutil
+import pytest
+
+from feedbench import system
+from support import QUICK, cases, on_finish, strata, write
+
+
+def test_a_round_shares_one_cpu_and_hash_seed_and_takes_balanced_turns(measured, tmp_path):
+    log = tmp_path / "log"
+    log.mkdir()
+    for name in "ab":
+        note = f"""
+            import psutil
+            me, seed = psutil.Process(), os.environ["PYTHONHASHSEED"]
+            with open(os.path.join({str(log)!r}, seed), "a") as file:
+                print(json.dumps([{name!r}, me.pid, me.cpu_affinity(), me.nice()]), file=file)
+        """
+        strata(tmp_path / name, on_finish(note))
+    measured("a", "b", samples=6)
+    rounds = [list(map(json.loads, file.read_text().splitlines())) for file in log.iterdir()]
+    assert sorted(turns[0][0] for turns in rounds) == list("aaabbb")
+    priority = psutil.ABOVE_NORMAL_PRIORITY_CLASS if os.name == "nt" else psutil.Process().nice()
+    for turns in rounds:
+        names, pids, cpus, priorities = zip(*turns, strict=True)
+        assert names[:4] in (tuple("abab"), tuple("baba"))
+        assert len(set(pids)) == 2
+        assert len({cpu for allowed in cpus for cpu in allowed}) == 1
+        assert set(priorities) == {priority}
+
+
+@pytest.mark.parametrize("protocol", ["paired", "pyperf"])
+def test_awkward_paths_and_a_legacy_encoding(feedbench, tmp_path, protocol):
+    folder = strata(tmp_path / "my parsers" / ("é 版, a=b" + ("" if os.name == "nt" else "\\c")))
+    (folder / "serve" / "frontend.py").chmod(stat.S_IREAD)
+    scratch = tmp_path / "scratch space"
+    scratch.mkdir()
+    legacy = {"PYTHONIOENCODING": "cp1252", "PYTHONUTF8": "0", "LC_ALL": "C.UTF-8"}
+    legacy |= dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(scratch))
+    out = tmp_path / "the result é"
+    done = feedbench(
+        "compare", "cursor", folder, *QUICK, "--protocol", protocol, "--out", out, env=legacy
+    )
+    assert "cursor → my parsers/é 版, a=b" in done.stdout
+    assert "→ my parsers/é 版" in (out / "report.md").read_text(encoding="utf-8")
+    assert not list(scratch.iterdir())
+
+
+def test_the_clock_is_fine_enough_for_a_short_parse(feedbench):
+    (row,) = cases(feedbench("run", "cursor", *QUICK, "--format", "json"))
+    assert row["clock"] == ("elapsed" if os.name == "nt" else "cpu")
+    assert 0.005 < row["median_ms"] < 15
+
+
+def test_hashes_are_the_same_on_every_platform(measured, tmp_path):
+    source = "from callstream import OutputParser\n"
+    write(tmp_path / "unix/serve/frontend.py", source)
+    write(tmp_path / "dos/serve/frontend.py", source.replace("\n", "\r\n"))
+    result = measured("unix", "dos", workloads=["non-ascii"], chunks=["random"], samples=1)
+    assert {build.source_hash[:12] for build in result.builds.values()} == {"be9cd35d17c2"}
+    assert result.cases[0].input_hash[:12] == "5a9fad2f23bf"
+    assert {sample.output_hash[:12] for sample in result.samples} == {"9a511452e8e2"}
+
+
+def test_a_file_that_a_target_holds_open_does_not_stop_the_run(feedbench, tmp_path):
+    strata(tmp_path / "own", "held = open(__file__)")
+    scratch = tmp_path / "scratch"
+    scratch.mkdir()
+    feedbench("run", "own", *QUICK, env=dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(scratch)))
+    assert not list(scratch.iterdir())
+
+
+def test_words_stay_words_in_a_command():
+    words = ["plain", "2%", "a b", "a&b", "$(x)", "it's `x`"]
+    command = system.quote_command(words)
+    if sys.platform == "win32":
+        assert command == """plain 2% "a b" "a&b" '$(x)' 'it''s `x`'"""
+    else:
+        assert shlex.split(command) == words
+
+
+def test_doctor_measures_the_noise(feedbench):
+    found = json.loads(feedbench("doctor", "--format", "json").stdout)
+    checks = [finding["check"] for finding in found["checks"]]
+    assert checks == ["load", "governor", "turbo", "CPU quota", "battery", "clock", "noise"]
+    assert 0 < found["resolution"] < found["noise"]
