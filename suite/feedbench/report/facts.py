@@ -6,6 +6,7 @@ from feedbench.analysis.comparison import Comparison, comparisons
 from feedbench.analysis.statistics import TABLE_ERROR_RATE
 from feedbench.report.table import range_text, workload_label
 from feedbench.result.model import Result
+from feedbench.sampling.machine import Machine
 from feedbench.sampling.published import WARM_UPS
 from feedbench.sampling.records import Build
 from feedbench.targets.model import Identity
@@ -22,7 +23,7 @@ def facts(result: Result) -> list[tuple[str, str]]:
             (role, describe_target(target, result.builds.get(target.label)))
             for role, target in zip(roles, result.targets, strict=True)
         ),
-        ("Machine", _machine(result)),
+        *(("Machine", _machine(result, each)) for each in (result.machine, *result.other_machines)),
         ("Method", _method(result)),
         ("Verdicts", _verdicts(result)),
         ("Ranges", _ranges(result)),
@@ -45,8 +46,7 @@ def describe_target(target: Identity, build: Build | None) -> str:
     return f"{target.label} ({', '.join(parts)})" if parts else target.label
 
 
-def _machine(result: Result) -> str:
-    machine = result.machine
+def _machine(result: Result, machine: Machine) -> str:
     quota = f" (quota {machine.cpu_quota:g})" if machine.cpu_quota else ""
     pinning = "no pinning"
     if result.plan.protocol == "paired":
@@ -122,7 +122,5 @@ def _outputs(result: Result) -> str:
 def _scope(result: Result) -> str:
     inputs = "recorded output" if result.plan.corpus else "synthetic input"
     other = "Linux" if result.machine.system == "Windows" else "Windows"
-    return (
-        f"These are the parser's own costs on {inputs}, not inference throughput."
-        f" {other} is still to be measured."
-    )
+    lacking = "" if other in result.platforms else f" {other} is still to be measured."
+    return f"These are the parser's own costs on {inputs}, not inference throughput.{lacking}"

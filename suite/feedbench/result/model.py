@@ -23,6 +23,8 @@ class Result(Struct, kw_only=True):
     targets: Annotated[list[Identity], Meta(min_length=1)]  # the baseline first
     cases: Annotated[list[Case], Meta(min_length=1)]
     machine: Machine
+    other_machines: list[Machine] = []  # where merged shards ran on several kinds
+    platforms: list[str] = []  # all that were merged into one table with this one
     clock: Clock  # the one shown, unless a target waits
     lanes: int
     complete: bool = False

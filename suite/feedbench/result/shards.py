@@ -1,0 +1,119 @@
+"""Joins shards into one result a platform, once they are shown to be parts of the same table."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from itertools import zip_longest
+
+from msgspec.structs import asdict, replace
+
+from feedbench.errors import InputError
+from feedbench.result.model import Result
+from feedbench.sampling.records import Case, Shard
+
+Parts = Mapping[str, Result]  # by the names that the user knows them by
+
+_MISSING_NAMED = 8
+
+
+def by_platform(parts: Parts) -> dict[str, Result]:
+    groups: defaultdict[str, dict[str, Result]] = defaultdict(dict)
+    for name, part in parts.items():
+        if not part.complete:
+            raise InputError(f"{name} is from a run that stopped early; run it again")
+        groups[part.machine.system][name] = part
+    _check_agreement(parts, _table_traits)
+    joined = {platform: _joined(platform, groups[platform]) for platform in sorted(groups)}
+    _check_agreement(joined, _input_traits)
+    return _as_one_table(joined) if len(joined) > 1 else joined
+
+
+def _as_one_table(platforms: Parts) -> dict[str, Result]:
+    """Side by side they share one error rate, as shards do, so each interval is a little wider."""
+    share = Shard(1, 1, table_cases=sum(len(result.cases) for result in platforms.values()))
+    return {
+        name: replace(result, plan=replace(result.plan, shard=share), platforms=list(platforms))
+        for name, result in platforms.items()
+    }
+
+
+def _joined(platform: str, parts: Parts) -> Result:
+    _check_agreement(parts, _platform_traits)
+    shards = _in_order(platform, parts)
+    first = shards[0]
+    machine, *others = dict.fromkeys(m for s in shards for m in (s.machine, *s.other_machines))
+    return replace(
+        first,
+        started=min(shard.started for shard in shards),
+        plan=replace(first.plan, shard=None),
+        cases=_in_table_order(shards),
+        machine=machine,
+        other_machines=others,
+        platforms=[],
+        lanes=max(shard.lanes for shard in shards),
+        seconds=max(shard.seconds for shard in shards),
+        builds={label: build for shard in shards for label, build in shard.builds.items()},
+        problems=[problem for shard in shards for problem in shard.problems],
+        samples=[sample for shard in shards for sample in shard.samples],
+    )
+
+
+def _shard(part: Result) -> Shard:
+    shard = part.plan.shard
+    return shard if shard and shard.of > 1 else Shard(1, 1, len(part.cases))
+
+
+def _in_order(platform: str, parts: Parts) -> list[Result]:
+    names: dict[int, str] = {}
+    for name, part in parts.items():
+        shard = _shard(part)
+        if (twin := names.setdefault(shard.number, name)) != name:
+            what = f"shard {shard.number}/{shard.of}" if shard.of > 1 else "the whole table"
+            raise InputError(f"{what} for {platform} is doubled: {twin} and {name}")
+    if missing := [f"{n}/{shard.of}" for n in range(1, shard.of + 1) if n not in names]:
+        listed = ", ".join(missing[:_MISSING_NAMED]) + ", …" * (len(missing) > _MISSING_NAMED)
+        raise InputError(f"{platform} is missing shard {listed}")
+    return [parts[names[number]] for number in sorted(names)]
+
+
+def _in_table_order(shards: Sequence[Result]) -> list[Case]:
+    """Undoes the dealing, which went round the shards from the smallest size up."""
+    hands = [sorted(shard.cases, key=lambda case: case.size) for shard in shards]
+    dealt = [case for turn in zip_longest(*hands) for case in turn if case]
+    if len({case.name for case in dealt}) != len(dealt):
+        twice = next(case for case in dealt if sum(c.name == case.name for c in dealt) > 1)
+        raise InputError(f"two shards hold {twice.name}; they were dealt from different workloads")
+    rows = list(dict.fromkeys((case.workload, case.chunk) for case in dealt))
+    return sorted(dealt, key=lambda case: (rows.index((case.workload, case.chunk)), case.size))
+
+
+def _check_agreement(parts: Parts, traits: Callable[[Result], Mapping[str, object]]) -> None:
+    seen: dict[str, tuple[str, object]] = {}
+    for name, part in parts.items():
+        for trait, value in traits(part).items():
+            other, expected = seen.setdefault(trait, (name, value))
+            if value != expected:
+                raise InputError(f"{other} and {name} differ in {trait}: {expected} and {value}")
+
+
+def _table_traits(part: Result) -> dict[str, object]:
+    traits = asdict(replace(part.plan, shard=None)) | {
+        "feedbench version": part.feedbench,
+        "number of cases": _shard(part).table_cases,
+        "targets": [target.label for target in part.targets],
+    }
+    for target in part.targets:
+        traits[f"the commit of {target.label}"] = target.commit
+        traits[f"the entry of {target.label}"] = target.entry or target.adapter
+        if build := part.builds.get(target.label):  # none, if it could not be imported
+            traits[f"the source hash of {target.label}"] = build.source_hash[:12]
+    return traits
+
+
+def _platform_traits(part: Result) -> dict[str, object]:
+    pythons = {f"the Python of {label}": build.python for label, build in part.builds.items()}
+    return {"number of shards": _shard(part).of, "clock": part.clock, **pythons}
+
+
+def _input_traits(result: Result) -> dict[str, object]:
+    hashes = {f"the input of {case.name}": case.input_hash[:12] for case in result.cases}
+    return {"cases": [case.name for case in result.cases], **hashes}
