@@ -1,0 +1,141 @@
+import json
+import os
+import shutil
+import subprocess
+from html.parser import HTMLParser
+
+import pytest
+
+from feedbench.analysis.nights import in_order
+from feedbench.jobs.history.folder import FolderHistory
+from feedbench.jobs.history.site import build_site
+from feedbench.report.site import Site
+from feedbench.result.night import Change, Commit, Regression
+from feedbench.sampling.records import Shard
+from support import write
+
+URL = "https://example.invalid/a/b"
+CULPRIT = Commit("c" * 40, "Add <script>alert(1)</script> & more")
+WORKLOAD = "<b>odd</b> $name$ -->"
+
+# Loads the site in a frame, and walks from the overview to a regression's report as a reader would.
+VISITOR = """<iframe src="site/index.html" width="1100" height="900"></iframe><pre></pre><script>
+const frame = document.querySelector("iframe"), seen = {};
+const loaded = () => new Promise(done => frame.onload = () => done(frame.contentDocument));
+(async () => {
+  let page = await loaded();
+  seen.attention = page.querySelector("#attention").innerText;
+  seen.plots = [...page.images].map(image => image.naturalWidth > 0);
+  page.images[0].click();
+  page = await loaded();
+  seen.workload = page.querySelector("h1").innerText;
+  const box = page.querySelector("svg a").getBoundingClientRect();
+  const mark = page.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2);
+  mark.dispatchEvent(new MouseEvent("click", {bubbles: true}));
+  page = await loaded();
+  seen.report = page.querySelector("h1").innerText;
+  seen.culprit = page.querySelector("p a").href;
+  document.querySelector("pre").innerText = JSON.stringify(seen);
+})();
+</script>"""
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.links, self.tags, self.text_by_tag = [], set(), {}
+        self.feed(html)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        if tag in ("a", "img"):
+            self.links += [value for name, value in attributes if name.endswith(("href", "src"))]
+
+    def handle_data(self, data):
+        self.text_by_tag.setdefault(self.lasttag, data)
+
+
+def regression(found_on):
+    change = Change("0" * 40, "slower", 1.3, 1.28, 1.32)
+    return Regression("step", found_on.key, change, change, [CULPRIT])
+
+
+@pytest.fixture
+def site(tmp_path, night):
+    """Five nights on two platforms. Linux regresses on the third."""
+    history = FolderHistory(tmp_path / "history")
+    for day in range(1, 6):
+        slow = {"ratio": 1.3, "regressions": [regression(night(3))]} if day >= 3 else {}
+        history.append(night(day, workload=WORKLOAD, **slow))
+        history.append(night(day, "Windows", workload=WORKLOAD))
+    return build_site(history, URL, tmp_path / "site")[1]
+
+
+def attention(*nights):
+    found = Site(in_order(nights), None).report().document["attention"]
+    return [(each["job"], each["finding"].split()[0]) for each in found]
+
+
+def test_every_link_leads_somewhere_and_text_stays_text(site):
+    pages = {file: Page(file.read_text(encoding="utf-8")) for file in site.rglob("*.html")}
+    assert len(pages) == 2 + 1 + 10
+    for file, page in pages.items():
+        assert not page.tags & {"script", "b"}
+        for link in page.links:
+            assert link.startswith(f"{URL}/commit/") or (file.parent / link).is_file(), link
+
+
+def test_a_reader_gets_from_the_overview_to_the_culprit_in_a_browser(site, tmp_path):
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not on PATH")
+    options = """--headless --disable-gpu --no-first-run --disable-background-networking
+        --disable-component-update --disable-sync --allow-file-access-from-files
+        --virtual-time-budget=20000 --dump-dom""".split()  # noqa: SIM905
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        options.append("--no-sandbox")  # it will not start as root otherwise
+    visitor = write(tmp_path / "visitor.html", VISITOR)
+    command = [chromium, *options, f"--user-data-dir={tmp_path / 'profile'}", visitor.as_uri()]
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=180, check=True)
+    seen = json.loads(Page(done.stdout).text_by_tag["pre"])
+    assert CULPRIT.subject in seen.pop("attention")
+    assert seen == {
+        "plots": [True],
+        "workload": WORKLOAD,
+        "report": "2026-01-03 on Linux: regressed",
+        "culprit": f"{URL}/commit/{CULPRIT.hash}",
+    }
+
+
+def test_a_fixed_regression_needs_no_attention(night):
+    slow = night(1, regressions=[regression(night(1))])
+    assert attention(slow) == [("Linux", "Step")]
+    assert attention(slow, night(2)) == []
+
+
+def test_a_rerun_takes_the_place_of_the_first_attempt(night):
+    slow = night(1, regressions=[regression(night(1))])
+    rerun = night(1, started="2026-01-09T00:00:00+00:00")
+    assert in_order([slow, night(2), rerun]) == [rerun, night(2)]
+
+
+def test_a_silent_job_is_named_and_its_regression_stays(night):
+    first, second = Shard(1, 2), Shard(2, 2)
+    nights = [
+        night(1, "Windows"),
+        night(1, shard=first),
+        night(1, shard=second, regressions=[regression(night(1))]),
+        night(2, shard=first),
+    ]
+    assert attention(*nights) == [
+        ("Linux, shard 2/2", "Step"),
+        ("Linux, shard 2/2", "Missing"),
+        ("Windows", "Missing"),
+    ]
+
+
+def test_the_command_builds_a_site_from_one_night(feedbench, night, tmp_path):
+    assert "no nights in empty" in feedbench("history", "empty", exits=2).stderr
+    FolderHistory(tmp_path / "kept").append(night(1))
+    done = feedbench("history", "kept", "--out", "site", "--format", "markdown")
+    assert "Nothing needs attention" in done.stdout
+    assert "2026-01-01,Linux" in (tmp_path / "site" / "history.csv").read_text()
