@@ -1,0 +1,1 @@
+"""One night's job: tonight's commit against earlier ones, all measured on tonight's machine."""
