@@ -1,8 +1,8 @@
 """One worker for many requests, for jobs that study a target and need no fresh processes."""
 
-from feedbench.errors import TargetError
+from feedbench.errors import TargetError, UnsupportedError
 from feedbench.sampling.inputs import Input
-from feedbench.sampling.records import Build, Cell, Limits, Sample
+from feedbench.sampling.records import Build, Cell, Limits, ProblemKind, Sample
 from feedbench.sampling.sampler import _SHORTEST_TIME
 from feedbench.sampling.workers import Worker
 from feedbench.targets.model import Target
@@ -10,8 +10,14 @@ from feedbench.targets.workspace import Workspace
 from feedbench.worker.timing import Parse
 
 
-class WrongOutputError(Exception):
+class WrongOutputError(TargetError):
     """A parse did not give the known answer."""
+
+
+def problem_kind(error: TargetError | UnsupportedError) -> ProblemKind:
+    if isinstance(error, UnsupportedError):
+        return "unsupported"
+    return "wrong" if isinstance(error, WrongOutputError) else "failed"
 
 
 class LastingWorker:

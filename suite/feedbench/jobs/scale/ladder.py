@@ -8,8 +8,8 @@ from feedbench.analysis.curves import points
 from feedbench.errors import InputError, TargetError, UnsupportedError
 from feedbench.result.model import Result
 from feedbench.sampling.inputs import Input, Wanted, build_input, check_limits
-from feedbench.sampling.lasting import LastingWorker, WrongOutputError
-from feedbench.sampling.records import Cell, Problem, ProblemKind, Sample
+from feedbench.sampling.lasting import LastingWorker, problem_kind
+from feedbench.sampling.records import Cell, Problem, Sample
 from feedbench.targets.workspace import Workspace
 from feedbench.units import long_size
 
@@ -86,15 +86,11 @@ class Climb:
         try:
             self._worker.start()  # outside the budget, which a peer's import would use up
             self._climb()
-        except UnsupportedError as error:
-            self._note("unsupported", error)
-        except WrongOutputError as error:
-            self._note("wrong", error)
-        except TargetError as error:
+        except (TargetError, UnsupportedError) as error:
             # A parse that outgrows the timeout is what a steep curve predicts, not another fault.
             timed_out = self._last_parse >= self._result.plan.limits.timeout
             if not (timed_out and self._judged() and growth.is_superlinear(self._points())):
-                self._note("failed", error)
+                self._note(error)
         self._result.samples += [sample for samples in self._samples for sample in samples]
 
     def _climb(self) -> None:
@@ -153,8 +149,8 @@ class Climb:
         cases = (rung.given.case for rung in self._ladder.rungs)
         return points(list(zip(cases, self._samples, strict=False)), self._result.clock)
 
-    def _note(self, kind: ProblemKind, error: Exception) -> None:
-        case = self._ladder.rungs[self._at].given.case
+    def _note(self, error: TargetError | UnsupportedError) -> None:
+        case, kind = self._ladder.rungs[self._at].given.case, problem_kind(error)
         place = f"at {long_size(case.size)}, " if self._spent and kind != "unsupported" else ""
         cell = Cell(case.name, self._worker.target.label)
         self._result.problems.append(Problem(cell, kind, f"{place}{error}"))

@@ -1,0 +1,82 @@
+"""A profile in the formats of other tools, and the boxes of its flame graph."""
+
+import json
+import marshal
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from feedbench.jobs.profile.hotspots import call_edges
+from feedbench.jobs.profile.records import Function, Profile, Stack
+
+_NARROWEST_BOX = 0.002
+_DEEPEST_BOX = 60
+
+
+class Box(NamedTuple):
+    """`left` and `width` are shares of the whole."""
+
+    place: int
+    function: Function
+    depth: int
+    left: float
+    width: float
+
+
+def flame_boxes(profile: Profile) -> list[Box]:
+    stacks = [stack for stack in profile.stacks if stack.frames]
+    samples = sum(stack.samples for stack in stacks)
+
+    def boxes(above: Sequence[Stack], depth: int, left: float) -> Iterator[Box]:
+        by_function = defaultdict(list)
+        for stack in above:
+            if depth < len(stack.frames):
+                by_function[stack.frames[depth].function].append(stack)
+        widths = {n: sum(s.samples for s in own) / samples for n, own in by_function.items()}
+        for place, width in sorted(widths.items(), key=lambda item: -item[1]):
+            if width >= _NARROWEST_BOX and depth < _DEEPEST_BOX:
+                yield Box(place, profile.functions[place], depth, left, width)
+                yield from boxes(by_function[place], depth + 1, left)
+            left += width
+
+    return list(boxes(stacks, 0, 0))
+
+
+def speedscope_file(profile: Profile) -> bytes:
+    """Weighted so that it adds up to one parse."""
+    stacks = [stack for stack in profile.stacks if stack.frames]
+    frames = {frame: n for n, frame in enumerate(sorted({f for s in stacks for f in s.frames}))}
+    a_sample = profile.seconds / sum(stack.samples for stack in profile.stacks)
+    weights = [stack.samples * a_sample for stack in stacks]
+    named = [(profile.functions[place], line) for place, line in frames]
+    document = {
+        "$schema": "https://www.speedscope.app/file-format-schema.json",
+        "shared": {"frames": [{"name": f.name, "file": f.file, "line": n} for f, n in named]},
+        "profiles": [
+            {
+                "type": "sampled",
+                "name": profile.target,
+                "unit": "seconds",
+                "startValue": 0,
+                "endValue": sum(weights),
+                "samples": [[frames[frame] for frame in stack.frames] for stack in stacks],
+                "weights": weights,
+            }
+        ],
+    }
+    return json.dumps(document).encode()
+
+
+def pstats_file(profile: Profile) -> bytes:
+    def key(function: Function) -> tuple[str, int, str]:
+        return function.file, function.line, function.name
+
+    # pstats puts the calls that were not recursive first for a function, and second for a caller.
+    callers: defaultdict[int, dict[Any, Any]] = defaultdict(dict)
+    for caller, place, (calls, recursive, *seconds) in call_edges(profile):
+        callers[place][key(caller)] = (calls, calls - recursive, *seconds)
+    stats = {}
+    for place, function in enumerate(profile.functions):
+        calls, recursive, *seconds = function.counts
+        stats[key(function)] = (calls - recursive, calls, *seconds, callers[place])
+    return marshal.dumps(stats)

@@ -1,0 +1,115 @@
+"""Which functions and lines took a profile's time, and what changed between two profiles."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from feedbench.jobs.profile.records import Counts, Frame, Function, Profile
+
+
+@dataclass(frozen=True)
+class Hotspot:
+    """A function. Shares are of the time in the target's code, the harness's left out."""
+
+    place: int  # in `Profile.functions`
+    function: Function
+    line: int  # its hottest, or without samples its first
+    share: float  # in itself, and in the C functions that it calls
+    total_share: float  # with all that it calls
+    seconds: float
+    caller: Function | None  # the one for which it does most
+
+
+@dataclass(frozen=True)
+class Change:
+    """One function in two targets. Where a target lacks it, its figures there are zero."""
+
+    function: Function
+    seconds: tuple[float, float]
+    calls: tuple[int, int]
+
+
+def hotspots(profile: Profile) -> list[Hotspot]:
+    """Every function that ran, the hottest first."""
+    own, total, everything = _sampled(profile) if profile.stacks else _traced(profile)
+    in_target = sum(own.values()) or 1
+    leaves: Counter[Frame] = Counter()
+    for stack in profile.stacks:
+        leaves.update(dict.fromkeys(stack.frames[-1:], stack.samples))
+    hottest = {frame.function: frame.line for frame, _ in reversed(leaves.most_common())}
+    callers = _main_callers(profile)
+    found = [
+        Hotspot(
+            place,
+            function,
+            line=hottest.get(place, function.line),
+            share=own[place] / in_target,
+            total_share=min(total[place] / in_target, 1),
+            seconds=profile.seconds * own[place] / (everything or 1),
+            caller=callers.get(place),
+        )
+        for place, function in enumerate(profile.functions)
+    ]
+    return sorted(found, key=lambda spot: (-spot.share, -spot.total_share, spot.function.name))
+
+
+def hot_lines(profile: Profile) -> list[tuple[Frame, float]]:
+    """Lines with their shares, the hottest first. A library's time goes to the line that asked."""
+    lines: Counter[Frame] = Counter()
+    for stack in profile.stacks:
+        editable = [f for f in stack.frames if profile.functions[f.function].in_target]
+        lines.update(dict.fromkeys((editable or stack.frames)[-1:], stack.samples))
+    return [(frame, samples / lines.total()) for frame, samples in lines.most_common()]
+
+
+def changes(before: Profile, after: Profile) -> list[Change]:
+    """The largest change in time first. Functions are matched by name, since lines move."""
+    functions: dict[tuple[str, str], Function] = {}
+    seconds: defaultdict[tuple[str, str], list[float]] = defaultdict(lambda: [0, 0])
+    calls: defaultdict[tuple[str, str], list[int]] = defaultdict(lambda: [0, 0])
+    for side, profile in enumerate((before, after)):
+        for spot in hotspots(profile):
+            key = spot.function.file.removeprefix(profile.root), spot.function.name
+            functions[key] = spot.function
+            seconds[key][side] += spot.seconds
+            calls[key][side] += spot.function.counts.calls
+    found = [
+        Change(function, (seconds[key][0], seconds[key][1]), (calls[key][0], calls[key][1]))
+        for key, function in functions.items()
+    ]
+    return sorted(
+        found, key=lambda c: (-abs(c.seconds[1] - c.seconds[0]), -abs(c.calls[1] - c.calls[0]))
+    )
+
+
+def call_edges(profile: Profile) -> Iterator[tuple[Function, int, Counts]]:
+    """Each caller, the place of a function that it calls, and the counts of those calls."""
+    for function in profile.functions:
+        yield from ((function, place, counts) for place, counts in function.callees)
+
+
+Weights = defaultdict[int, float]
+
+
+def _sampled(profile: Profile) -> tuple[Weights, Weights, float]:
+    """Each function's own and total weight, and the weight of the whole parse."""
+    own: Weights = defaultdict(float)
+    total: Weights = defaultdict(float)
+    for stack in profile.stacks:
+        for frame in stack.frames[-1:]:
+            own[frame.function] += stack.samples
+        for place in {frame.function for frame in stack.frames}:
+            total[place] += stack.samples
+    return own, total, sum(stack.samples for stack in profile.stacks)
+
+
+def _traced(profile: Profile) -> tuple[Weights, Weights, float]:
+    counts = [function.counts for function in profile.functions]
+    own = defaultdict(float, enumerate(each.own_seconds for each in counts))
+    total = defaultdict(float, enumerate(each.total_seconds for each in counts))
+    return own, total, sum(own.values())
+
+
+def _main_callers(profile: Profile) -> dict[int, Function]:
+    edges = sorted(call_edges(profile), key=lambda edge: edge[2].total_seconds)
+    return {place: caller for caller, place, _ in edges if caller is not profile.functions[place]}

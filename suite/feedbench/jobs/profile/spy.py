@@ -1,0 +1,106 @@
+"""Has py-spy sample a worker's stack while it parses."""
+
+import contextlib
+import json
+import os
+import shutil
+import subprocess
+import sysconfig
+import threading
+import time
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from feedbench import system
+from feedbench.sampling.inputs import Input
+from feedbench.sampling.workers import Worker
+from feedbench.worker import timing
+
+_SAMPLES_A_SECOND = 1000
+_SECONDS = 1.5
+_PATIENCE = 15  # seconds for py-spy to attach, and to write its file
+
+
+class SpyError(Exception):
+    """py-spy gave no samples."""
+
+
+class RawFrame(NamedTuple):
+    path: str
+    name: str
+    line: int
+
+
+def sample_stacks(worker: Worker, given: Input, file: Path) -> Counter[tuple[RawFrame, ...]]:
+    """How often each stack was seen beneath the timed loop. This ends the worker.
+
+    Only whole parses are sampled, since a part would favour one end of the stream. The worker's
+    end is also the one way to stop py-spy in good order on every platform.
+    """
+    worker.ask("profiling.admit", harness=os.getpid())
+    with _attached(worker.pid, file) as spy:
+        end = time.monotonic() + _SECONDS
+        while time.monotonic() < end:
+            worker.ask("profiling.repeat", given)
+        worker.close()
+        with _ended_if_late(spy):
+            said = spy.communicate()[0]
+    try:
+        return Counter(_stacks(json.loads(file.read_bytes())))
+    except (OSError, ValueError) as error:
+        raise SpyError(f"py-spy wrote no samples: {_reason(said)}") from error
+
+
+def executable() -> str:
+    """The one that was installed with feedbench, whose environment need not be active."""
+    folders = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
+    return shutil.which("py-spy", path=folders) or "py-spy"
+
+
+@contextlib.contextmanager
+def _attached(pid: int, file: Path) -> Iterator["subprocess.Popen[bytes]"]:
+    command = [executable(), "record", f"--pid={pid}", f"--rate={_SAMPLES_A_SECOND}", "--idle"]
+    command += ["--full-filenames", "--format=speedscope", f"--output={file}"]
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    try:
+        tree = system.ProcessTree(command, **pipes)
+    except OSError as error:
+        raise SpyError(f"py-spy could not be started: {error.strerror}") from error
+    assert tree.process.stdout
+    with tree.process.stdout as lines:
+        try:
+            said = b""
+            with _ended_if_late(tree.process):
+                while b"Sampling process" not in said and (line := lines.readline()):
+                    said += line
+            if b"Sampling process" not in said:
+                raise SpyError(f"py-spy could not attach: {_reason(said)}")
+            yield tree.process
+        finally:
+            tree.end()
+
+
+@contextlib.contextmanager
+def _ended_if_late(process: "subprocess.Popen[bytes]") -> Iterator[None]:
+    timer = threading.Timer(_PATIENCE, process.kill)
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+
+
+def _reason(said: bytes) -> str:
+    return " ".join(said.decode(errors="replace").split())[:200] or "it gave no reason"
+
+
+def _stacks(speedscope: Any) -> Iterator[tuple[RawFrame, ...]]:
+    frames = [RawFrame(f["file"], f["name"], f["line"]) for f in speedscope["shared"]["frames"]]
+    loop = Path(timing.__file__).name, timing.drive.__name__
+    loops = {n for n, frame in enumerate(frames) if (Path(frame.path).name, frame.name) == loop}
+    for thread in speedscope["profiles"]:
+        for sample in thread["samples"]:
+            if depth := next((n + 1 for n, frame in enumerate(sample) if frame in loops), None):
+                yield tuple(frames[frame] for frame in sample[depth:])
