@@ -90,6 +90,7 @@ def test_own_rows_declare_their_tools_or_get_types_from_the_labels(tmp_path):
         lambda text: text.replace("\n", "\r\n"),
         lambda text: "\ufeff\r\n" + text.replace("\n", "\n \t\n\n"),
         lambda text: text.rstrip("\n"),
+        lambda text: text.replace('"count": 5', '"count": 5.0, "finish": null, "model": "any"'),
     ],
 )
 def test_how_the_file_was_saved_changes_nothing(corpus, tmp_path, saved):
@@ -102,7 +103,7 @@ def test_how_the_file_was_saved_changes_nothing(corpus, tmp_path, saved):
     [
         (b'{"text": "cut', "not JSON"),
         (b'{"text": "\xe9", "calls": []}', "not UTF-8"),
-        (b"[1]", "Expected `object`"),
+        (b"[1]", "not a JSON object"),
         (b"[" * 100_000, "recursion"),
         (b'{"text": ""}', "`calls`"),
         (b'{"calls": []}', "`text`"),

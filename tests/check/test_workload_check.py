@@ -141,6 +141,12 @@ def test_a_hang_costs_one_timeout_and_the_next_workload_is_checked(checked, monk
     assert after.verdict == "right"
 
 
+def test_a_slow_import_does_not_use_up_the_time_for_shrinking(checked, monkeypatch):
+    monkeypatch.setattr(workloads, "SHRINK_SECONDS", 3)
+    (found,) = checked(f"time.sleep(3.1)\n{on_finish('1 / 0')}", "buffered")
+    assert len(found.example.turn.text) < 256
+
+
 def test_one_process_serves_all_of_a_target(checked, tmp_path):
     log = tmp_path / "imports"
     checked(f"print(file=open({str(log)!r}, 'a'), flush=True)\n{on_finish('1 / 0')}", "standard")

@@ -19,7 +19,7 @@ from feedbench.errors import Exit
 def check(
     words: Annotated[
         list[str] | None,
-        Argument(metavar="[TARGET]...", help=f"{TARGET_HELP} By default the working tree."),
+        Argument(metavar="TARGET", help=f"{TARGET_HELP} By default the working tree."),
     ] = None,
     *,
     cases: CaseOptions,

@@ -29,7 +29,7 @@ def compare(
     baseline: Annotated[str, Argument(metavar="BASELINE", help=TARGET_HELP)],
     candidates: Annotated[
         list[str] | None,
-        Argument(metavar="[CANDIDATE]...", help="By default the working tree, with its edits."),
+        Argument(metavar="CANDIDATE", help="By default the working tree, with its edits."),
     ] = None,
     *,
     cases: CaseOptions,

@@ -150,9 +150,13 @@ def _record(line: bytes) -> _OwnRecord | _Q27Record | None:
     if not text.strip():
         return None
     fields = json.loads(text)
-    if isinstance(fields, dict) and "redacted" in fields and "text" not in fields:
-        return msgspec.convert(fields, _Q27Record)
-    return msgspec.convert(fields, _OwnRecord)
+    if not isinstance(fields, dict):
+        raise ValueError("not a JSON object; write one object a line")
+    # An export from a table has null for an absent field, and 3.0 for a count.
+    given = {name: value for name, value in fields.items() if value is not None}
+    if "redacted" in given and "text" not in given:
+        return msgspec.convert(given, _Q27Record, strict=False)
+    return msgspec.convert(given, _OwnRecord, strict=False)
 
 
 def _calls(labels: Iterable[_Call]) -> list[Call]:

@@ -27,7 +27,7 @@ class Examiner:
         self.target = target
         self.build: Build | None = None
         self.import_error: TargetError | UnsupportedError | None = None
-        self._start = partial(Worker, workspace, target, limits, cancelled=cancelled)
+        self._new_worker = partial(Worker, workspace, target, limits, cancelled=cancelled)
         self._worker: Worker | None = None
 
     @property
@@ -35,14 +35,18 @@ class Examiner:
         """Whether the last request ended the process."""
         return not self._worker or self._worker.closed
 
-    def ask(self, operation: str, given: Input, **arguments: Any) -> Any:
-        """As `Worker.ask`. A failed import is not tried again."""
+    def start(self) -> None:
+        """Unless the process is still there. A failed import is not tried again."""
         if self.lost and not self.import_error:
             try:
-                self._worker = self._start()
+                self._worker = self._new_worker()
                 self.build = Build(**self._worker.ask("session.describe"))
             except (TargetError, UnsupportedError) as error:
                 self.import_error = error
+
+    def ask(self, operation: str, given: Input, **arguments: Any) -> Any:
+        """As `Worker.ask`."""
+        self.start()
         if self.import_error:
             raise self.import_error
         assert self._worker

@@ -49,6 +49,7 @@ def check_workload(examiner: Examiner, series: Series) -> Finding:
     label, name = examiner.target.label, series[0][0].workload.name
     tried: list[tuple[Trial, Outcome]] = []
     failure: tuple[Trial, Outcome, float] | None = None
+    examiner.start()  # or a slow import would pass for a slow failure
     for trial, given in series:
         if failure and trial.size > failure[0].size:
             break
