@@ -74,7 +74,7 @@ def main() -> None:
     options.add_argument("shape", choices=SHAPES)
     options.add_argument("--runs", type=int, default=1)
     options.add_argument("--first-seed", type=int, default=1)
-    options.add_argument("--work", type=int, default=450_000, help="loop turns in one parse")
+    options.add_argument("--work", type=int, default=580_000, help="loop turns in one parse")
     options.add_argument("--asv", type=Path, help="run this asv in place of feedbench")
     given = options.parse_args()
     right, times = 0, []

@@ -65,7 +65,7 @@ def _page_values(found: Bisection, plan: Plan, spec: Spec) -> dict[str, Any]:
 
 
 def _summary(found: Bisection) -> Iterator[str]:
-    goal, verdicts = found.goal, {each.verdict for each in comparisons(found.ends)}
+    goal, ends = found.goal, comparisons(found.ends)
     if overall := found.overall:
         case = f"{overall.case.workload} at {long_size(overall.case.size)}"
         yield f"Over {count(found.commit_count, 'commit')}, {case} became {_change(overall)}."
@@ -75,12 +75,14 @@ def _summary(found: Bisection) -> Iterator[str]:
                 " commit is named."
             )
     elif goal is Goal.WRONG:
-        yield "BAD's output is right in every case, so no commit is named."
+        yield "BAD's output is not wrong where GOOD's is right, so no commit is named."
     else:
         yield f"BAD is not measurably {goal} than GOOD, so no commit is named."
     for other in Goal:
-        if other is not goal and other in verdicts:
+        if other is not goal and any(map(other.shown_by, ends)):
             yield f"In some cases BAD is {other}; --find {other} looks for that commit."
+    if lost := sum(each.estimate is None and not Goal.WRONG.shown_by(each) for each in ends):
+        yield f"{count(lost, 'case')} could not be compared; feedbench compare says why."
 
 
 def _ends_table(found: Bisection) -> tuple[list[str], list[list[str]]]:
@@ -139,10 +141,11 @@ def _explaining_command(found: Bisection, plan: Plan, spec: Spec) -> str | None:
     if not (leading and case):
         return None
     commits = [leading.before[:12], leading.after[:12]]
-    words = ["check", commits[1]] if found.goal is Goal.WRONG else ["profile", *commits]
-    if case.answer_hash is None:
-        words += ["--corpus", plan.corpus or ""]
+    wrong = found.goal is Goal.WRONG
+    if case.answer_hash is None:  # a corpus cannot be profiled
+        words = ["check" if wrong else "compare", *commits, "--corpus", plan.corpus or ""]
     else:
+        words = ["check", commits[1]] if wrong else ["profile", *commits]
         files = [name for name in plan.workloads if name.endswith(".py")]
         names = [case.workload] if case.workload in WORKLOADS else files
         words += [word for name in names for word in ("-w", name)]

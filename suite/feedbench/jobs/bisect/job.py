@@ -82,8 +82,8 @@ def judge_ends(ends: Result, goal: Goal | None) -> Bisection:
 
 def require_comparable(ends: Result) -> None:
     """A broken end must not pass for "no difference"."""
-    faults = [problem for problem in ends.problems if problem.kind != "unsupported"]
-    if faults or not any(each.estimate for each in comparisons(ends)):
+    if not any(each.estimate for each in comparisons(ends)):
+        faults = [problem for problem in ends.problems if problem.kind != "unsupported"]
         (case, commit), kind, message = astuple((faults or ends.problems)[0])
         end = "GOOD" if commit == ends.baseline.label else "BAD"
         error = TargetError if faults else InputError

@@ -34,8 +34,10 @@ class Journal:
 
     def add(self, result: Result) -> None:
         self._done.append(result)
-        self._file.parent.mkdir(parents=True, exist_ok=True)
-        write_whole(self._file, msgspec.json.encode(self._done))
+        with contextlib.suppress(OSError):  # a read-only cache need not stop the search
+            self._file.parent.mkdir(parents=True, exist_ok=True)
+            write_whole(self._file, msgspec.json.encode(self._done))
 
     def discard(self) -> None:
-        self._file.unlink(missing_ok=True)
+        with contextlib.suppress(OSError):
+            self._file.unlink()

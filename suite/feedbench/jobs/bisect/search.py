@@ -68,12 +68,12 @@ class Search:
     def run(self, good: str, bad: str, overall: Comparison) -> list[Finding]:
         """`overall` has shown the goal between the two."""
         self._negligible = max(self._negligible, _NEGLIGIBLE * self._goal.amount(overall))
-        start = self._history.fork(good, bad)
-        assert start
-        line = line_between(self._history, start, bad)
-        return self._explain(line, overall) if start == good else self._examine(line)
+        if self._history.fork(good, bad) == good:
+            return self._explain(line_between(self._history, good, bad), overall)
+        found, _ = self._search_branch(good, bad)
+        return found
 
-    def _examine(self, line: Line, misses: int = 0) -> list[Finding]:
+    def _examine(self, line: Line, misses: int) -> list[Finding]:
         """The findings in a line that may hold none."""
         change = self._change(line[0], line[-1]) if len(line) > 1 else None
         return self._explain(line, change, misses) if change else []
@@ -92,12 +92,13 @@ class Search:
         found = earlier + found + self._examine(line[after:], misses)
         if step or not all(finding.gradual for finding in found):
             return found
-        # Nothing stands out: a change by many small steps, or else the ends differed by chance.
-        again = self._change(line[0], line[-1])
-        return self._last_resort(line, again, found) if again else found
+        return self._without_culprit(line, found)
 
-    def _last_resort(self, line: Line, change: Comparison, found: list[Finding]) -> list[Finding]:
-        if sum(f.amount for f in found) > self._goal.amount(change) - self._negligible:
+    def _without_culprit(self, line: Line, found: list[Finding]) -> list[Finding]:
+        """Either the change came by many small steps, or the ends differed by chance."""
+        change = self._change(line[0], line[-1])
+        explained = sum(finding.amount for finding in found)
+        if not change or (found and explained > self._goal.amount(change) - self._negligible):
             return found
         if all(commit in self.skipped for commit in line[1:-1]):
             return self._attribute(line, change)
@@ -147,29 +148,28 @@ class Search:
         if len(line) > 2:
             return [whole]
         before, merge = line
-        found: list[Finding] = []
-        unseen: list[str] = []
-        for tip in self._history.parents_since(before, merge)[merge]:
-            if tip != before:
-                self._search_branch(before, tip, found, unseen)
+        tips = self._history.parents_since(before, merge)[merge]
+        branches = [self._search_branch(before, tip) for tip in tips if tip != before]
+        found = [finding for findings, _ in branches for finding in findings]
+        unseen = [commit for _, commits in branches for commit in commits]
         rest = whole.amount - sum(finding.amount for finding in found)
         if rest < whole.amount / 2:
             return found
         return [*found, Finding([*unseen, merge], step, rest)]
 
-    def _search_branch(self, main: str, tip: str, found: list[Finding], unseen: list[str]) -> None:
-        """Adds to `unseen` the commits at its ends that cannot be compared with anything."""
+    def _search_branch(self, main: str, tip: str) -> tuple[list[Finding], list[str]]:
+        """Its findings, and the commits at its ends that cannot be compared with anything."""
         fork = self._history.fork(main, tip)
-        if not fork:
-            return
-        whole = line = line_between(self._history, fork, tip)
+        whole = line = line_between(self._history, fork, tip) if fork else []
+        found: list[Finding] = []
         while len(line) > 1:
-            change = self._change(line[0], line[-1])
+            if change := self._change(line[0], line[-1]):
+                found = self._explain(line, change)
             if change or not self.skipped.keys() & {line[0], line[-1]}:
-                found += self._explain(line, change) if change else []
                 break
             line = line[1:] if line[0] in self.skipped else line[:-1]
-        unseen += [commit for commit in whole[1:] if commit not in line[1:]]
+        seen = set(line[1:])
+        return found, [commit for commit in whole[1:] if commit not in seen]
 
     def _finding(self, line: Line, change: Comparison, gradual: bool = False) -> Finding:
         commits = list(line[1:])

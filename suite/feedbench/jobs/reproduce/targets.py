@@ -1,0 +1,129 @@
+"""A stored result's targets on this machine: those the user names, and those that need no word."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import msgspec
+
+from feedbench.errors import InputError
+from feedbench.jobs.reproduce.trust import is_tracked, tracked
+from feedbench.targets.git import Repository
+from feedbench.targets.model import Identity, Target
+from feedbench.targets.peers import PEERS
+from feedbench.targets.resolve import BUILT_INS, resolve_all
+from feedbench.targets.spec import Spec, parse_spec
+from feedbench.targets.workspace import Workspace
+
+
+class _UntrustedError(Exception):
+    """Says what a target needs that only the user can allow."""
+
+
+def local_targets(
+    stored: Sequence[Identity],
+    words: Sequence[str],
+    shared: Spec,
+    repository: Repository | None,
+    workspace: Workspace,
+) -> list[Target]:
+    """Under their stored labels. `words` and `shared` are the user's. Nothing of them is run."""
+    named = _by_label(words, [identity.label for identity in stored])
+    specs, refusals = [], []
+    for identity in stored:
+        try:
+            specs.append(_spec(identity, named.get(identity.label), shared, repository))
+        except _UntrustedError as error:
+            refusals.append(f"{identity.label!r} {error}")
+    if refusals:
+        raise InputError(
+            f"{'; '.join(refusals)}. A result is only data, so name each target that you trust, as"
+            " in: feedbench reproduce RESULT LABEL=TARGET"
+        )
+    targets = []
+    for identity, spec, target in zip(stored, specs, resolve_all(specs, workspace), strict=True):
+        if identity.label not in named:
+            _require_tracked_parser(identity.label, spec, target, repository)
+        relabelled = msgspec.structs.replace(target.identity, label=identity.label)
+        targets.append(replace(target, identity=relabelled))
+    return targets
+
+
+def _by_label(words: Sequence[str], labels: Sequence[str]) -> dict[str, str]:
+    """Each word is LABEL=TARGET, or else there is one for every target, in order."""
+    if len(set(labels)) < len(labels):
+        raise InputError("the result is damaged: two of its targets have one label")
+    named = {}
+    for place, word in enumerate(words):
+        label = max((each for each in labels if word.startswith(f"{each}=")), key=len, default=None)
+        if label is not None:
+            named[label] = word.removeprefix(f"{label}=")
+        elif len(words) == len(labels):
+            named[labels[place]] = word
+    if len(named) < len(words):
+        raise InputError(
+            f"the result's targets are {', '.join(map(repr, labels))}; name some as LABEL=TARGET,"
+            " or all in that order"
+        )
+    return named
+
+
+def _spec(stored: Identity, word: str | None, shared: Spec, repository: Repository | None) -> Spec:
+    own = parse_spec(word, Spec(None)) if word is not None else Spec(_what(stored, repository))
+    python = own.python or shared.python
+    if stored.own_python and not python and word is None:
+        raise _UntrustedError("ran in an interpreter of its own (add ,python=PATH or --python)")
+    if own.entry or own.adapter or own.what in BUILT_INS:
+        return replace(own, python=python)
+    if own.what == "installed":  # its entry could be any class on this machine
+        return replace(shared, what=own.what, python=python)
+    adapter = stored.adapter and (shared.adapter or _adapter(stored.adapter, repository))
+    entry = None if own.what in PEERS else stored.entry
+    return replace(own, python=python, entry=entry, adapter=adapter)
+
+
+def _what(stored: Identity, repository: Repository | None) -> str | None:
+    """None for the working tree."""
+    if stored.kind == "built-in" and stored.name in BUILT_INS:
+        return stored.name
+    if stored.kind in ("built-in", "installed"):
+        raise _UntrustedError(f"is the installed package {stored.name!r}")
+    if not repository:
+        raise _UntrustedError(f"is a {stored.kind}, and this is no git repository")
+    if stored.kind == "folder":
+        if folder := tracked(repository, stored.name):
+            return str(folder)
+        raise _UntrustedError(
+            f"is the folder {stored.name!r}, which this repository does not track"
+        )
+    if stored.kind == "working tree" and (stored.edited or not stored.commit):
+        return None
+    commit = stored.commit or ""
+    if not re.fullmatch(r"[0-9a-f]{40,64}", commit):
+        raise InputError(f"the result is damaged: {commit!r} is no commit's hash")
+    if repository.commit(commit) != commit:
+        raise _UntrustedError(f"is a commit that this clone lacks (git fetch origin {commit})")
+    return commit
+
+
+def _adapter(stored: str, repository: Repository | None) -> str:
+    file, _, name = stored.rpartition(":")
+    path = tracked(repository, file) if file.endswith(".py") else None
+    if not (path and path.suffix == ".py"):
+        raise _UntrustedError(f"needs the adapter {stored!r} (add ,adapter=... or --adapter)")
+    return f"{path}:{name}"
+
+
+def _require_tracked_parser(
+    label: str, spec: Spec, target: Target, repository: Repository | None
+) -> None:
+    """An entry is looked for among untracked files too, and one of those may be the result's."""
+    marker = target.layout.marker
+    if target.identity.kind in ("folder", "working tree") and marker:
+        assert repository
+        if not is_tracked(repository, Path(spec.what or repository.top, marker)):
+            raise InputError(
+                f"the parser of {label!r} would be {marker!r}, which this repository does not"
+                " track; if you trust it, name the target: feedbench reproduce RESULT LABEL=TARGET"
+            )
