@@ -11,6 +11,7 @@ import pytest
 
 from feedbench.analysis.comparison import comparisons
 from feedbench.analysis.statistics import LOOKS
+from feedbench.report.command import reproducing_command
 from feedbench.result import store
 from support import QUICK, cases, costing, on_finish, strata, write
 
@@ -147,3 +148,11 @@ def test_list_names_the_workloads_and_targets(feedbench):
     assert {"buffered", "html"} < {workload["name"] for workload in found["workloads"]}
     assert {"cursor", "vllm"} < {target["name"] for target in found["targets"]}
     assert "Workloads, -w hostile" in feedbench("list").stdout
+
+
+def test_a_failure_on_a_corpus_does_not_quote_it(measured, tmp_path):
+    write(tmp_path / "turns.jsonl", '{"text": "my secret", "calls": []}\n')
+    strata(tmp_path / "own", "def feed(self, text): raise ValueError(text)")
+    result = measured("own", corpus="turns.jsonl", workloads=["standard"], samples=1)
+    assert result.problem_by_cell()["corpus/9/16", "own"].message.startswith("ValueError (frontend")
+    assert "-w standard" in reproducing_command(result)

@@ -33,7 +33,7 @@ def _target_word(target: Identity, result: Result) -> str:
 
 def _options(plan: Plan) -> list[str]:
     """Those that differ from the defaults."""
-    usual = Plan(workloads=["standard"], sizes=DEFAULT_SIZES, chunks=["16"])
+    usual = Plan(workloads=[] if plan.corpus else ["standard"], sizes=DEFAULT_SIZES, chunks=["16"])
     given, defaults = _option_values(plan), _option_values(usual)
     return [
         word

@@ -51,6 +51,10 @@ class Case(Struct, frozen=True):
     answer_hash: str | None  # None for a corpus, which no parser need read perfectly
 
     @property
+    def is_recorded(self) -> bool:
+        return self.answer_hash is None
+
+    @property
     def name(self) -> str:
         return f"{self.workload}/{short_size(self.size)}/{self.chunk}"
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Generator, Sequence
 from typing import NamedTuple
 
 from feedbench.errors import ImportFailedError, TargetError, UnsupportedError
+from feedbench.sampling.corpus import without_quotation
 from feedbench.sampling.inputs import Input
 from feedbench.sampling.records import Cell, Plan, Problem, ProblemKind, Round, Sample
 from feedbench.targets.model import Target
@@ -68,9 +69,14 @@ class Sampler(ABC):
         self, round_: Round, cell: Cell, error: TargetError | UnsupportedError
     ) -> None:
         kind: ProblemKind = "failed" if isinstance(error, TargetError) else "unsupported"
-        every_case = [given.case.name for given in self.inputs]
-        for case in every_case if isinstance(error, ImportFailedError) else [cell.case]:
-            self._drop(round_, Cell(case, cell.target), kind, str(error))
+        for case in (given.case for given in self.inputs):
+            if isinstance(error, ImportFailedError):
+                self._drop(round_, Cell(case.name, cell.target), kind, str(error))
+            elif case.name == cell.case:
+                private = kind == "failed" and case.is_recorded
+                self._drop(
+                    round_, cell, kind, without_quotation(str(error)) if private else str(error)
+                )
 
     def record(self, round_: Round, cell: Cell, parses: Sequence[Parse], times: Times) -> None:
         """Keep these times as a sample, if every parse, warm-ups included, came out right."""
@@ -91,10 +97,10 @@ class Sampler(ABC):
             if parse["output_hash"] != first["output_hash"]:
                 return "its output differs from one parse to the next"
         baseline = self._first.get(Cell(cell.case, self.targets[0].label), first)
-        if broken := sorted(set(first["misread"]) - set(baseline["misread"])):
+        if broken := set(first["misread"]) - set(baseline["misread"]):
             return (
-                f"it misreads {len(broken)} of the turns that the baseline reads, first turn"
-                f" {broken[0] + 1}; feedbench check --corpus shows them"
+                f"it misreads {len(broken)} of the turns that the baseline reads;"
+                " feedbench check --corpus shows them"
             )
         return None
 
