@@ -68,7 +68,7 @@ def read_json_or_literal(text: str) -> Any:
 
 
 def _check_depth(value: Any, limit: int) -> None:
-    containers = [[value]]
+    containers: list[Any] = [[value]]
     for _ in range(limit + 1):
         containers = [
             item.values() if type(item) is dict else item

@@ -1,37 +1,40 @@
-"""A call while it is being written: its arguments so far, and its text in case it comes to nothing.
+"""The call being written: its arguments so far, and its text in case it comes to nothing.
 
-The reader finds the markup and tells a draft about it. The draft decides which events go out.
+A reader finds the markup and tells its draft, which decides what events go out.
 """
 
 from json.encoder import encode_basestring_ascii as quote
 
 from .decoding import to_json
-from .events import TOOL_ARGS, TOOL_CALL, TOOL_START, Event, ToolCall
+from .events import TOOL_ARGS, TOOL_CALL, TOOL_START, Event, ToolCall, emit
 from .rope import Rope
 from .tools import Tool
 from .values import STREAMABLE, STRING, convert, stays_text
 
 SILENT = "silent"  # the lane of text that makes no event
-_UNDECIDED_LIMIT = 32
+_UNDECIDED_LIMIT = 32  # a value that might still be JSON after this much is sent whole
+_WINDOW = 4096  # escaping makes several copies, so long text goes out in parts
 
 
 class Draft:
     """Delivers the call whole."""
 
-    def __init__(self, call: ToolCall, tool: Tool) -> None:
-        self.call = call
-        self.tool = tool
-        self.written = Rope()  # up to the current value
+    call: ToolCall
+    tool: Tool
+
+    def __init__(self) -> None:
+        self.written = Rope()  # up to the end of the last value
+        self.markup = ""  # from there to the current value
         self.value = Rope()
         self.key = ""
         self.types = STRING
         self.lane: str | None = SILENT  # as the reader's, for plain text in the value
 
-    def begin(self, head: str, events: list[Event]) -> None:
-        self.written.add(head)
+    def begin(self, call: ToolCall, tool: Tool, head: str, events: list[Event]) -> None:
+        self.call, self.tool, self.markup = call, tool, head
 
     def begin_value(self, key: str, tag: str, events: list[Event]) -> None:
-        self.written.add(tag)
+        self.markup += tag
         self.key = key
         self.types = self.tool.types(key)
 
@@ -44,8 +47,9 @@ class Draft:
 
     def end_value(self, markup: str, events: list[Event]) -> None:
         text = self.value.take()
+        self.written.add(self.markup)
         self.written.add(text)
-        self.written.add(markup)
+        self.markup = markup
         self.store(convert(_unframe(text), self.types), events)
 
     def store(self, value: object, events: list[Event]) -> None:
@@ -53,8 +57,10 @@ class Draft:
 
     def deliver(self, events: list[Event]) -> None:
         events.append(Event(TOOL_CALL, "", self.call))
+        self.written.clear()
 
     def take_text(self) -> str:
+        self.written.add(self.markup)
         self.written.add(self.value.take())
         return self.written.take()
 
@@ -62,16 +68,23 @@ class Draft:
 class StreamedDraft(Draft):
     """Announces the call, and sends its arguments' JSON as early as that is certain."""
 
-    def begin(self, head: str, events: list[Event]) -> None:
-        self.written.add(head)
+    def begin(self, call: ToolCall, tool: Tool, head: str, events: list[Event]) -> None:
+        self.call, self.tool, self.markup = call, tool, head
         self.lane = None
         self._string_is_open = False
         self._waiting = ""  # the value's text that has not gone out
         self._crlf = False
-        events.append(Event(TOOL_START, "", self.call))
+        events.append(Event(TOOL_START, "", call))
 
     def add(self, text: str, events: list[Event]) -> None:
         self.value.add(text)
+        if len(text) <= _WINDOW:
+            self._stream(text, events)
+        else:
+            for at in range(0, len(text), _WINDOW):
+                self._stream(text[at : at + _WINDOW], events)
+
+    def _stream(self, text: str, events: list[Event]) -> None:
         if self._string_is_open:
             self._send("", self._waiting + text, events)
         elif self.lane is not SILENT:
@@ -101,24 +114,21 @@ class StreamedDraft(Draft):
             self._waiting, self.lane = "", TOOL_ARGS
         else:
             self._waiting, self.lane = text[len(certain) :], None
-        if certain or opening:
-            events.append(Event(TOOL_ARGS, opening + quote(certain)[1:-1], self.call))
+        emit(events, TOOL_ARGS, opening + quote(certain)[1:-1], self.call)
 
     def store(self, value: object, events: list[Event]) -> None:
         if self._string_is_open:
             rest = r'\r"' if self._waiting == "\r" else '"'
         else:
             rest = self._member_start() + to_json(value)
-        events.append(Event(TOOL_ARGS, rest, self.call))
+        emit(events, TOOL_ARGS, rest, self.call)
         self.call.arguments[self.key] = value
         self._string_is_open, self._waiting, self.lane = False, "", None
 
     def deliver(self, events: list[Event]) -> None:
-        if self.call.arguments:
-            events[-1].text += "}"  # the markup that ends the call has just ended its last value
-        else:
-            events.append(Event(TOOL_ARGS, "{}", self.call))
+        emit(events, TOOL_ARGS, "}" if self.call.arguments else "{}", self.call)
         events.append(Event(TOOL_CALL, "", self.call))
+        self.written.clear()
 
 
 def whole_call(call: ToolCall, stream_tools: bool) -> list[Event]:

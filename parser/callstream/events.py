@@ -11,6 +11,7 @@ TOOL_ARGS = "tool_args"
 TOOL_CALL = "tool_call"
 
 _ID_BYTES = 12
+_MERGE_LIMIT = 1024
 
 
 def call_ids() -> Iterator[str]:
@@ -56,3 +57,11 @@ class Event:
 
     def __repr__(self) -> str:
         return f"Event(kind={self.kind!r}, text={self.text!r}, call={self.call!r})"
+
+
+def emit(events: list[Event], kind: str, text: str, call: ToolCall | None = None) -> None:
+    """Add text to a feed's events. Short pieces are merged, as each event may become a message."""
+    if events and events[-1].kind is kind and len(events[-1].text) < _MERGE_LIMIT:
+        events[-1].text += text
+    elif text:
+        events.append(Event(kind, text, call))

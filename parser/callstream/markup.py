@@ -26,14 +26,14 @@ def _either(*choices: str) -> str:
 
 
 def _start_of(word: str) -> str:
-    return f"(?:{word[0]}{_start_of(word[1:])}|)" if len(word) > 1 else ""
+    return f"(?:{word[0]}{_start_of(word[1:])}|\\Z)" if len(word) > 1 else r"\Z"
 
 
 def _tag(tag: str, found: str = "", *, peek: bool = False) -> str:
     """The step for a tag's fixed text. With `peek`, a whole one is left for the next pattern."""
     rest = tag.removeprefix("<")
     outcome = f"(?P<{found}>)" if found else ""
-    cut = _start_of(rest) + r"\Z"
+    cut = _start_of(rest)
     if peek:
         return _either(f"(?={tag}){outcome}", _BRACKET + cut)
     return _BRACKET + _either(rest + outcome, cut)
@@ -47,9 +47,13 @@ def _name(found: str = "", *, loose: bool = False) -> str:
     return _either(f"({_NAME})>{outcome}", rf"{_CUT_NAME}\Z")
 
 
-def _from_bracket(*choices: str) -> str:
-    """One of several rows, behind a literal `<` that lets a search skip to it at C speed."""
-    return "<" + _either(*(choice.removeprefix(_BRACKET) for choice in choices))
+def _any_row(*rows: str) -> str:
+    return _BRACKET + _either(*(row.removeprefix(_BRACKET) for row in rows))
+
+
+def _searchable(*rows: str) -> re.Pattern[str]:
+    """Any of the rows, behind a plain `<` that lets a search skip ahead quickly."""
+    return re.compile("<" + _any_row(*rows).removeprefix(_BRACKET))
 
 
 def _body(parameter: str, end: str, *, peek: bool = False) -> str:
@@ -62,38 +66,42 @@ def _body(parameter: str, end: str, *, peek: bool = False) -> str:
 _WRAPPER = _tag("<tool_call>") + _BLANK
 _FUNCTION = _tag("<function=")
 _PARAMETER = _tag("<parameter=")
-_NAME_TAG = _either(_FUNCTION, _PARAMETER)
 _BODY = _body("parameter", "end")
 _VALUE_END = _tag("</parameter>") + _BODY
-_QUOTATION = (
-    _from_bracket(_FUNCTION, _WRAPPER + _PARAMETER)[1:]
-    + _name()
-    + _body("quotation", "empty_quotation", peek=True)
-)
+_QUOTED_BODY = _body("quotation", "empty_quotation", peek=True)
+_QUOTATION = _any_row(_FUNCTION, _WRAPPER + _PARAMETER) + _name() + _QUOTED_BODY
 _CLOSERS = [_tag(f"</{name}>", f"{name}_closer") for name in ("tool_call", "function", "parameter")]
 
-OPENING = re.compile(_from_bracket(_WRAPPER + _FUNCTION + _name() + _BODY))
+OPENING = _searchable(_WRAPPER + _FUNCTION + _name() + _BODY)
 KEY = re.compile("<parameter=" + _name("key"))
-IN_VALUE = re.compile(_from_bracket(_VALUE_END, _QUOTATION))
-IN_QUOTATION = re.compile(_from_bracket(_tag("</function>", "end"), _QUOTATION))
-CLOSER = re.compile(_BLANK + _either(*_CLOSERS))
-THINK_END = re.compile(_from_bracket(_tag("</think>", "end")))
+IN_VALUE = _searchable(_VALUE_END, _QUOTATION)
+IN_QUOTATION = _searchable(_tag("</function>", "end"), _QUOTATION)
+CLOSER = re.compile(_BLANK + _any_row(*_CLOSERS))
+THINK_END = _searchable(_tag("</think>", "end"))
 
-_LOOSE_HEAD = _name(loose=True) + _BODY
-LOOSE_OPENING = re.compile(
-    _from_bracket(
-        _WRAPPER + r"(?=\{)(?P<json>)",
-        _from_bracket(_WRAPPER + _NAME_TAG, _FUNCTION, _PARAMETER)[1:] + _LOOSE_HEAD,
-    )
+_NAME_TAG = _any_row(_FUNCTION, _PARAMETER)
+LOOSE_OPENING = _searchable(
+    _any_row(_WRAPPER + _NAME_TAG, _NAME_TAG) + _name(loose=True) + _BODY,
+    _WRAPPER + r"(?=\{)(?P<json>)",
 )
 LOOSE_KEY = re.compile("<parameter=" + _name("key", loose=True))
-LOOSE_IN_VALUE = re.compile(
-    _from_bracket(_VALUE_END, _QUOTATION, _PARAMETER + _name("key", loose=True), *_CLOSERS)
+LOOSE_IN_VALUE = _searchable(
+    _VALUE_END, _QUOTATION, _PARAMETER + _name("key", loose=True), *_CLOSERS
 )
 
-skip_blank = re.compile(_BLANK).match
-skip_newlines = re.compile(f"[{NEWLINES}]*").match
-
 # A quick test that errs on one side only: no pattern above finds a tag in text that fails it.
-_WORDS = [_either(word, _start_of(word) + r"\Z") for word in ("tool_", "func", "param", "think")]
+_WORDS = [_either(word, _start_of(word)) for word in ("tool_", "func", "param", "think")]
 may_hold_tag = re.compile("<(?:/|)(?![^tfp])" + _either(*_WORDS)).search
+
+_NOT_BLANK = re.compile(f"[^{BLANK}]")
+_NOT_NEWLINE = re.compile(f"[^{NEWLINES}]")
+
+
+def skip_blank(text: str, at: int) -> int:
+    found = _NOT_BLANK.search(text, at)
+    return found.start() if found else len(text)
+
+
+def skip_newlines(text: str, at: int) -> int:
+    found = _NOT_NEWLINE.search(text, at)
+    return found.start() if found else len(text)

@@ -8,7 +8,7 @@ from typing import Any
 
 from . import markup
 from .drafts import Draft, StreamedDraft
-from .events import CONTENT, Event, ToolCall, call_ids
+from .events import CONTENT, Event, ToolCall, call_ids, emit
 from .fences import CodeTracker
 from .markup import BLANK, NAME_LIMIT, NAME_PADDING, NEWLINES, Match
 from .rope import Rope
@@ -18,12 +18,10 @@ State = Callable[[Any, str, int], int]
 
 
 class Reader:
-    draft: Draft  # the open call, in the states from `key` to `quotation`
-
     def __init__(self, tools: Toolbox, stream_tools: bool) -> None:
         self.tools = tools
         self.stream_tools = stream_tools
-        self.draft_class = StreamedDraft if stream_tools else Draft
+        self.draft = StreamedDraft() if stream_tools else Draft()
         self.prose_kind = CONTENT
         self.opening_pattern = markup.OPENING
         self.key_pattern = markup.KEY
@@ -46,15 +44,14 @@ class Reader:
             self.catch_up()
         self.lane = None
         events = self.events = []
-        held = self.held
-        if held:
-            if len(held) > NAME_LIMIT:
-                if self._only_lengthens_blank(text):
-                    self.held_blank.add(text)
-                    return events
-                held += self.held_blank.take()
-            text = held + text
+        if len(self.held) <= NAME_LIMIT:
+            text = self.held + text
             self.held = ""
+        elif self._only_lengthens_blank(text):
+            self.held_blank.add(text)
+            return events
+        else:
+            text = self.take_held() + text
         at, end = 0, len(text)
         while at < end:
             state = self.state
@@ -70,8 +67,7 @@ class Reader:
         elif self.state is type(self).after_call:
             rest = rest.lstrip(NEWLINES)
         self.say(rest)
-        if self.newlines.last:
-            self.events.append(Event(CONTENT, self.newlines.take()))
+        emit(self.events, CONTENT, self.newlines.take())
         return self.events
 
     def catch_up(self) -> None:
@@ -145,14 +141,14 @@ class Reader:
 
     def after_call(self, text: str, at: int) -> int:
         found = markup.CLOSER.match(text, at)
-        if found is None:
-            self.state = Reader.dropped_newlines
-            return self.dropped_newlines(text, at)
-        return found.end() if found.lastgroup else self.hold(text, at)
+        if found is not None:
+            return found.end() if found.lastgroup else self.hold(text, at)
+        self.state = Reader.prose
+        return self.prose(text, at) if text[at] not in NEWLINES else markup.skip_newlines(text, at)
 
     def dropped_newlines(self, text: str, at: int) -> int:
         if text[at] in NEWLINES:
-            return markup.skip_newlines(text, at).end()
+            return markup.skip_newlines(text, at)
         self.state = Reader.prose
         return self.prose(text, at)
 
@@ -179,8 +175,7 @@ class Reader:
         self.code.note(text)
         body = text.rstrip(NEWLINES)
         if body:
-            said = self.newlines.take() + body if self.newlines.last else body
-            self.events.append(Event(CONTENT, said))
+            emit(self.events, CONTENT, self.newlines.take() + body)
         if len(body) < len(text):
             self.newlines.add(text[len(body) :])
 
@@ -195,8 +190,7 @@ class Reader:
         return True
 
     def begin_call(self, name: str, tool: Tool, head: str) -> None:
-        self.draft = self.draft_class(ToolCall(name, {}, next(self.ids)), tool)
-        self.draft.begin(head, self.events)
+        self.draft.begin(ToolCall(name, {}, next(self.ids)), tool, head, self.events)
         self.in_call = True
 
     def enter_body(self, outcome: str | None) -> None:
@@ -223,7 +217,7 @@ class Reader:
 
     def end_call(self) -> None:
         self.in_call = False
-        self.newlines.take()
+        self.newlines.clear()
         self.code.note_call()
         self.state = type(self).after_call
 

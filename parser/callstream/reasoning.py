@@ -1,8 +1,8 @@
 """Reads the reasoning: finds its end, and keeps calls back until they prove to be meant."""
 
 from . import markup
-from .drafts import Draft, whole_call
-from .events import REASONING, Event, ToolCall
+from .drafts import Draft
+from .events import CONTENT, REASONING, Event, ToolCall, emit
 from .markup import Match
 from .reader import Reader
 from .rope import Rope
@@ -43,29 +43,33 @@ class Boundary:
         self._before = (self._before + text[-2:])[-2:]
 
     def _opening_quote(self, text: str, at: int) -> str:
-        lead, quote = (self._before + text[max(at - 2, 0) : at])[-2:]
+        before = self._before + text[max(at - 2, 0) : at]
+        lead, quote = before[-2], before[-1]
         return quote if quote in "\"'`" and (lead.isspace() or lead == "(") else ""
 
 
-class _Mention(Draft):
-    """A call to an undeclared tool, which is reasoning however it ends, so none of it waits."""
+class _Candidate(Draft):
+    """A call that may yet prove to be reasoning, so only its text is kept."""
 
-    def begin(self, head: str, events: list[Event]) -> None:
-        self.lane = REASONING
+    def begin(self, call: ToolCall, tool: Tool, head: str, events: list[Event]) -> None:
         self.add(head, events)
 
     def begin_value(self, key: str, tag: str, events: list[Event]) -> None:
         self.add(tag, events)
 
+    def end_value(self, markup: str, events: list[Event]) -> None:
+        self.add(markup, events)
+
+
+class _Mention(_Candidate):
+    """A call to an undeclared tool, which is reasoning however it ends, so none of it waits."""
+
     def add(self, text: str, events: list[Event]) -> None:
-        if text:
-            events.append(Event(REASONING, text))
+        self.lane = REASONING
+        emit(events, REASONING, text)
 
     def keep(self, text: str) -> None:
         pass
-
-    def end_value(self, markup: str, events: list[Event]) -> None:
-        self.add(markup, events)
 
 
 class ReasoningReader(Reader):
@@ -75,8 +79,7 @@ class ReasoningReader(Reader):
         super().__init__(tools, stream_tools)
         self.prose_kind = REASONING
         self.boundary = Boundary()
-        self.calls: list[ToolCall] = []
-        self.calls_text = Rope()
+        self.calls = Rope()  # the text of the calls that are kept back
 
     def read(self, text: str) -> list[Event]:
         if self.passed:
@@ -85,16 +88,15 @@ class ReasoningReader(Reader):
         events = super().read(reasoning)
         if self.boundary.held:
             self.lane = None
+            self._release_false_start()
         return events if self.answer is None else events + self.finish(True)
 
     def finish(self, natural: bool) -> list[Event]:
         rest, self.boundary.held = self.boundary.held, ""
         events = super().read("" if rest == _END else rest)
-        if (natural or rest == _END) and not (self.in_call or self.held):
-            for call in self.calls:
-                events += whole_call(call, self.stream_tools)
-            self.calls.clear()
-            self.calls_text.take()
+        if natural and self.calls.last and not (self.in_call or self.held):
+            reread = Reader(self.tools, self.stream_tools).read(self.calls.take())
+            events += [event for event in reread if event.kind != CONTENT]
         self._release_calls()
         return events + super().finish(natural)
 
@@ -103,7 +105,7 @@ class ReasoningReader(Reader):
         super().catch_up()
 
     def after_call(self, text: str, at: int) -> int:
-        start = markup.skip_blank(text, at).end()
+        start = markup.skip_blank(text, at)
         self._keep(text[at:start])
         self.code.note(text[at:start])
         found = markup.CLOSER.match(text, start)
@@ -120,7 +122,7 @@ class ReasoningReader(Reader):
         if text:
             self._release_calls()
             self.code.note(text)
-            self.events.append(Event(REASONING, text))
+            emit(self.events, REASONING, text)
 
     def may_open(self, found: Match) -> bool:
         return self.code.at_line_start() and super().may_open(found)
@@ -128,22 +130,24 @@ class ReasoningReader(Reader):
     def begin_call(self, name: str, tool: Tool, head: str) -> None:
         if tool is UNDECLARED:
             self._release_calls()
-        self.draft_class = _Mention if tool is UNDECLARED else Draft
+        self.draft = _Mention() if tool is UNDECLARED else _Candidate()
         super().begin_call(name, tool, head)
 
     def deliver_call(self) -> None:
-        if self.draft.tool is not UNDECLARED:
-            self.calls.append(self.draft.call)
-            self.calls_text.add(self.draft.take_text())
+        self.calls.add(self.draft.take_text())
+
+    def _release_false_start(self) -> None:
+        """What the boundary holds may already show that a held `<tool_call>` opens nothing."""
+        is_opening = self.held and self.state is Reader.prose
+        if is_opening and not markup.OPENING.match(self.held + self.boundary.held):
+            self.say(self.take_held())
 
     def _keep(self, text: str) -> None:
         """Text after a call goes the way that the call goes."""
-        if self.calls:
-            self.calls_text.add(text)
-        elif text:
-            self.events.append(Event(REASONING, text))
+        if self.calls.last:
+            self.calls.add(text)
+        else:
+            emit(self.events, REASONING, text)
 
     def _release_calls(self) -> None:
-        if self.calls:
-            self.calls.clear()
-            self.events.append(Event(REASONING, self.calls_text.take()))
+        emit(self.events, REASONING, self.calls.take())

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from . import markup
 from .drafts import whole_call
-from .events import Event
+from .events import Event, ToolCall
 from .json_form import JsonAttempt, read_call
 from .markup import BLANK, NAME_PADDING, NEWLINES, Match
 from .reader import Reader
@@ -26,7 +26,8 @@ class RecoveringReader(Reader):
         self.value_quotes = False
 
     def finish(self, natural: bool) -> list[Event]:
-        self.events = events = []
+        events: list[Event] = []
+        self.events = events
         if self.state is RecoveringReader.json_object:
             self._abandon_attempt(self.attempt.text.take())
         elif self.state in (Reader.value, RecoveringReader.closing):
@@ -45,10 +46,10 @@ class RecoveringReader(Reader):
             self.attempt = JsonAttempt(head[0])
             self.state = RecoveringReader.json_object
             return True
-        name = _declared(head[2], lambda name: self.tools.find(name) is not UNDECLARED)
+        name = _declared(head[1], lambda name: self.tools.find(name) is not UNDECLARED)
         if name is None:
             standard = markup.OPENING.match(head.string, head.start())
-            return bool(standard and standard.lastgroup) and super().open_call(standard)
+            return standard is not None and super().open_call(standard)
         tool = self.tools.find(name)
         has_both_tags = head[0].startswith("<tool_call>") and "<function=" in head[0]
         if head.lastgroup == "end" and not has_both_tags and tool.required():
@@ -59,7 +60,7 @@ class RecoveringReader(Reader):
 
     def after_call(self, text: str, at: int) -> int:
         """The next call of a batch needs neither a <tool_call> nor a line of its own."""
-        start = markup.skip_blank(text, at).end()
+        start = markup.skip_blank(text, at)
         if text.startswith(_BARE_TAGS, start) and (head := self.opening_pattern.match(text, start)):
             if head.lastgroup is None:
                 return self.hold(text, at)
@@ -73,14 +74,18 @@ class RecoveringReader(Reader):
         at = self.attempt.scan(text, at)
         if not self.attempt.ended:
             return self.hold(text, at)
+        if call := self._end_attempt():
+            self.events += whole_call(call, self.stream_tools)
+            self.end_call()
+        return at
+
+    def _end_attempt(self) -> ToolCall | None:
         written = self.attempt.text.take()
         call = read_call(written)
         if call and self.tools.find(call.name) is not UNDECLARED:
-            self.events += whole_call(call, self.stream_tools)
-            self.end_call()
-        else:
-            self._abandon_attempt(written)
-        return at
+            return call
+        self._abandon_attempt(written)
+        return None
 
     def _abandon_attempt(self, written: str) -> None:
         self.state = Reader.prose
@@ -115,7 +120,8 @@ class RecoveringReader(Reader):
         if draft.value.last.endswith("\n"):
             if found.lastgroup is None:
                 return self.hold(text, start)
-            key = _declared(found[0].removeprefix("<parameter=").rstrip(">"), draft.tool.declares)
+            written = found[0].removeprefix("<parameter=").removesuffix(">")
+            key = _declared(written, draft.tool.declares)
             if key is not None and key != draft.key and key not in draft.call.arguments:
                 draft.end_value("", self.events)
                 self.state = Reader.key
@@ -125,7 +131,7 @@ class RecoveringReader(Reader):
 
     def closing(self, text: str, at: int) -> int:
         """In a value, after closers that a natural stop would drop."""
-        start = markup.skip_blank(text, at).end()
+        start = markup.skip_blank(text, at)
         self.closers.add(text[at:start])
         found = self.value_pattern.match(text, start)
         if start == len(text) or (found and found.lastgroup is None):

@@ -16,8 +16,13 @@ class Rope:
         if len(self.last) + len(text) < _BLOCK:
             self.last += text
         elif text:
-            self._blocks.append(self.last)
+            if self.last:
+                self._blocks.append(self.last)
             self.last = text
+
+    def clear(self) -> None:
+        self._blocks.clear()
+        self.last = ""
 
     def take(self) -> str:
         """All the text, leaving the rope empty."""

@@ -5,7 +5,7 @@ from functools import reduce
 from operator import and_, or_
 from typing import Any
 
-from .values import ANYTHING, Types, type_name
+from .values import ANYTHING, TYPE_NAMES, Types, type_name
 
 Schema = Mapping[str, Any]
 Answer = frozenset[str] | None  # None when the schema has nothing to say
@@ -13,9 +13,8 @@ Merge = Callable[[frozenset[str], frozenset[str]], frozenset[str]]
 
 OBJECT = (dict, Mapping)  # dict first, since testing for an abstract class is slow
 _COMBINATORS = frozenset({"$ref", "allOf", "anyOf", "oneOf"})
-_NAMED_TYPES = {name: frozenset({name}) for name in ANYTHING} | {
-    "number": frozenset({"number", "integer"})
-}
+_NAMED_TYPES = {name: frozenset({name}) for name in TYPE_NAMES.values()}
+_NAMED_TYPES["number"] |= {"integer"}
 
 
 def key_types(root: Schema, key: str) -> Types | None:
@@ -44,13 +43,15 @@ def required_keys(root: Schema) -> frozenset[str]:
 def _value_types(schema: Schema, inherited: Answer) -> Answer:
     named = schema.get("type")
     types = _NAMED_TYPES.get(named, ANYTHING) if isinstance(named, str) else _union(_items(named))
+    # Optional enums often list null among the types only.
+    nullable = schema.get("nullable") is True or ("null" in types and types is not ANYTHING)
     if "enum" in schema:
         types = _narrow(types, _union([type_name(value) for value in _items(schema["enum"])]))
     if "const" in schema:
         types = _narrow(types, _union([type_name(schema["const"])]))
     if inherited:
         types = _narrow(types, inherited)
-    return types | {"null"} if schema.get("nullable") is True else types
+    return types | {"null"} if nullable else types
 
 
 def _union(names: list[Any]) -> Types:
@@ -102,10 +103,12 @@ def _target(root: Schema, schema: Schema) -> Any:
     reference = schema.get("$ref")
     if not isinstance(reference, str) or not (reference == "#" or reference.startswith("#/")):
         return None
-    from urllib.parse import unquote  # slow to import, and seldom needed
+    if "%" in reference:
+        from urllib.parse import unquote  # slow to import, and seldom needed
 
+        reference = unquote(reference)
     node: Any = root
-    for step in unquote(reference).split("/")[1:]:
+    for step in reference.split("/")[1:]:
         step = step.replace("~1", "/").replace("~0", "~")
         try:
             node = node[int(step) if isinstance(node, list) else step]

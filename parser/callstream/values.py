@@ -13,7 +13,7 @@ ANYTHING = frozenset({"string", "null", "boolean", "integer", "number", "array",
 STREAMABLE = (STRING, STRING_OR_NULL, ANYTHING)
 
 _EXACT_FLOAT_LIMIT = 2**53
-_TYPE_NAMES = {
+TYPE_NAMES = {
     str: "string",
     type(None): "null",
     bool: "boolean",
@@ -25,7 +25,7 @@ _TYPE_NAMES = {
 
 
 def type_name(value: object) -> str | None:
-    return _TYPE_NAMES.get(type(value))
+    return TYPE_NAMES.get(type(value))
 
 
 def convert(text: str, types: Types) -> Any:

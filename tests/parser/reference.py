@@ -62,6 +62,9 @@ class Calls:
         tag = match(rf"<{kind}=({NAME})>", self.text, at)
         return (tag[1].strip(" \t\r"), tag.end()) if tag else (None, at)
 
+    def key_at(self, at, schema):
+        return self.name_tag("parameter", at, schema.get("properties", ()))
+
     def head(self, at, may_be_bare):
         wrapper = match(f"<tool_call>{BLANK}", self.text, at)
         start = wrapper.end() if wrapper else at
@@ -85,7 +88,7 @@ class Calls:
             return None, at
         schema, arguments = self.schemas.get(name, {}), {}
         while not self.text.startswith("</function>", at):
-            key, start = self.name_tag("parameter", at, schema.get("properties", ()))
+            key, start = self.key_at(at, schema)
             if key is None:
                 return None, at
             unset = set(schema.get("properties", ())) - {key, *arguments}
@@ -105,9 +108,8 @@ class Calls:
                 depth -= self.text.startswith("</function>", at)
             elif end := match(f"</parameter>{BODY}", self.text, at):
                 return unframe(self.text[start:at]), end.end()
-            elif self.recover and self.text[at - 1] == "\n":
-                if self.name_tag("parameter", at, schema.get("properties", ()))[0] in unset:
-                    return unframe(self.text[start:at]), at
+            elif self.recover and self.text[at - 1] == "\n" and self.key_at(at, schema)[0] in unset:
+                return unframe(self.text[start:at]), at
         return None, len(self.text)
 
     def repaired_value(self, start, name, unset):

@@ -1,0 +1,122 @@
+"""Where the contract's rules meet, with the right answers spelled out."""
+
+import pytest
+
+from parser.promises import parse
+
+PING = "<tool_call><function=ping></function></tool_call>"
+WRITE = "<tool_call><function=write><parameter=text>"
+END = "</parameter></function></tool_call>"
+PINGED = [["ping", {}]]
+
+
+def read(text, **options):
+    whole = parse([text], **options)
+    assert parse(text, **options) == whole
+    return whole
+
+
+@pytest.mark.parametrize(
+    ("before", "is_code"),
+    [
+        ("``a`b ", True),
+        ("``a`b`` ", False),
+        ("```a``` ", False),
+        ("```a`\n", False),
+        ("~~~ `a`\n", True),
+        ("\t12. \t~~~\n", True),
+        ("- - ```\n", False),
+        ("-```\n", False),
+        ("~~~\n```\n", True),
+        ("```\n``` a\n", True),
+        ("```\n- ```\n", True),
+        ("```\r\n  ```` \r\n", False),
+        ("a\r```\n", False),
+    ],
+)
+def test_code(before, is_code):
+    assert read(before + PING)[2] == ([] if is_code else PINGED)
+
+
+def test_a_call_ends_its_line_and_its_values_open_no_code():
+    assert read(f"a{PING}```\n{PING}") == ("", f"a```\n{PING}", PINGED)
+    assert read(f"{WRITE}\n```\n{END}{PING}")[2] == [["write", {"text": "```"}], *PINGED]
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [("n" * 256, "n" * 256), ("n" * 257, None), (" \t", None), ("a b\r", "a b")],
+)
+def test_names(name, expected):
+    text = f"<tool_call><function={name}></function>"
+    assert read(text) == (("", "", [[expected, {}]]) if expected else ("", text, []))
+
+
+@pytest.mark.parametrize(
+    ("written", "value"),
+    [("\na\r\n", "a\r"), ("\r\na\r\n", "a"), ("\r\na\n", "a"), ("\r\na\r", "a\r"), ("\r", "\r")],
+)
+def test_framing(written, value):
+    assert read(WRITE + written + END)[2] == [["write", {"text": value}]]
+
+
+def test_reading_goes_on_after_an_unreadable_parameter():
+    broken = f"a\n{WRITE}b</parameter><parameter="
+    assert read(broken + PING) == ("", broken, PINGED)
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        (f"{WRITE}\na\n\n</parameter>\n", "a\n"),
+        (f"{WRITE}a</function>b</tool_call> </function>", "a</function>b"),
+        (f"{WRITE}a</parameter></func", None),
+        (f"{WRITE}{PING}</parameter>", None),
+        ("<tool_call><function=write\r\n<parameter='text'\r\na\r\n" + END, "a"),
+    ],
+)
+def test_recovered_values(text, value):
+    expected = ("", "", [["write", {"text": value}]]) if value else ("", text, [])
+    assert read(text, recover=True) == expected
+
+
+def test_a_cut_is_never_repaired():
+    text = f"{WRITE}a</parameter>"
+    assert read(text, recover=True, finish="length") == ("", text, [])
+
+
+@pytest.mark.parametrize(
+    ("fields", "calls"),
+    [
+        ('"name": "read", "arguments": null, "id": 1', [["read", {}]]),
+        ('"name": "ping", "arguments": {"a": ' + "[" * 101 + "]" * 101 + "}", []),
+        ('"name": "ping", "arguments": {"a": NaN}', []),
+        ('"name": "ping", "arguments": "null"', []),
+        ('"name": ["ping"]', []),
+        ('"arguments": {}', []),
+        ("", []),
+    ],
+)
+def test_json_form(fields, calls):
+    text = f"<tool_call>{{{fields}}}</tool_call>"
+    assert read(text, recover=True) == ("", "" if calls else text, calls)
+
+
+@pytest.mark.parametrize(
+    ("reasoning", "calls"),
+    [
+        (PING + PING, PINGED * 2),
+        (f"{PING}\n {PING}", []),
+        (f"{PING}\n</tool_", []),
+        (f"<tool_call><function=fly><parameter=to>\n{PING}", []),
+        ("<function=ping></function>", []),
+        ('("</think>")', []),
+    ],
+)
+def test_reasoning(reasoning, calls):
+    result = read(f"{reasoning}</think>\r\nHi", thinking=True, recover=True, finish="length")
+    assert result == ("" if calls else reasoning, "Hi", calls)
+
+
+def test_the_answer_starts_outside_the_reasonings_code():
+    assert read(f"```\n</think>{PING}", thinking=True) == ("```\n", "", PINGED)
