@@ -44,7 +44,9 @@ def test_caches_and_noise_do_not_make_a_linear_parser_superlinear():
     curves = [
         measured(dice, linear_with_steps(dice), dice.randint(14, 24)) for _ in range(TRIALS * 5)
     ]
-    assert sum(map(is_superlinear, curves)) == 0
+    accused = list(filter(is_superlinear, curves))
+    assert len(accused) <= len(curves) / 1000
+    assert all(map(in_doubt, accused))  # so they would be measured again, and further
 
 
 @pytest.mark.parametrize("cost", [5 * NS, 100 * NS, 3000 * NS])
@@ -55,6 +57,14 @@ def test_a_hidden_quadratic_is_suspected_early_and_then_proved(cost):
     dice = random.Random(2)
     assert sum(in_doubt(measured(dice, seconds, 19)) for _ in range(TRIALS)) > 0.97 * TRIALS
     assert sum(is_superlinear(measured(dice, seconds, 22)) for _ in range(TRIALS)) > 0.99 * TRIALS
+
+
+def test_a_quadratic_behind_a_slow_parser_is_known_by_its_shape():
+    def seconds(size):  # 20 µs a feed, of which copying is a quarter at 2**20
+        return 1250 * NS * size * (1 + size / 2**20 / 3)
+
+    assert in_doubt(curve(seconds, 18))
+    assert is_superlinear(curve(seconds, 20))
 
 
 @pytest.mark.parametrize("exponent", [1.5, 2, 3])

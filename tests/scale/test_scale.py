@@ -24,6 +24,14 @@ HOARDER = """
         sum(range(100))
         return super().feed(text)
 """
+DEAR = """
+    fed = 0
+    def feed(self, text):
+        self.fed += len(text)
+        sum(range(1500))
+        if len(text) > 100: {in_wide_chunks}
+        return super().feed(text)
+"""
 COUNTING = """
     fed = 0
     def feed(self, text):
@@ -80,6 +88,18 @@ def test_appending_to_an_attribute_is_caught_behind_linear_work(scaled, tmp_path
         Exit.DONE,
         Exit.GATE_TRIPPED,
     )
+
+
+def test_a_parser_with_dear_feeds_gets_a_second_look_in_wide_chunks(scaled, tmp_path):
+    steep = DEAR.format(in_wide_chunks="sum(range(self.fed))")
+    bodies = {"steep": steep, "level": DEAR.format(in_wide_chunks="pass")}
+    bodies["broken"] = DEAR.format(in_wide_chunks="1 / 0")
+    result = scaled(*(strata(tmp_path / name, body) for name, body in bodies.items()))
+    assert verdicts(result) == ["superlinear", "linear", "failed"]
+    steep, _, broken = scale.report(result).document["cases"]
+    assert (steep["chunk"], steep["exponent"]) == ("16", pytest.approx(2, abs=0.5))
+    assert "tags:512" in steep["note"]
+    assert "tags:512" in broken["note"]
 
 
 def test_a_cubic_parser_is_stopped_by_the_budget_with_its_verdict(scaled, tmp_path):

@@ -13,6 +13,12 @@ Verdict = Literal["linear", "superlinear"] | ProblemKind
 #: Each size that was measured, smallest first, with its samples.
 Rungs = Sequence[tuple[Case, Sequence[Sample]]]
 
+#: Dear feeds keep a parser to sizes at which a quadratic term is still lost among them. Wide
+#: chunks make fewer feeds, so a second look with these reaches much further.
+WIDE_CHUNKS = "tags:512"
+#: The round of that look's samples.
+WIDE_ROUND = 1
+
 _COARSE_TICK = 0.016
 _MOSTLY_ASLEEP = 10  # elapsed over CPU time, beyond what a crowded machine explains
 
@@ -23,17 +29,27 @@ class Curve:
     chunk: str
     target: str
     points: list[Point]
+    wide_points: list[Point]  # with `WIDE_CHUNKS`, where that look was taken
     problem: Problem | None
+
+    @property
+    def shows_only_wide(self) -> bool:
+        judged = not self.problem and len(self.wide_points) >= FITTED_SIZES
+        return judged and is_superlinear(self.wide_points)
+
+    @property
+    def deciding_points(self) -> list[Point]:
+        return self.wide_points if self.shows_only_wide else self.points
 
     @property
     def verdict(self) -> Verdict:
         if self.problem:
             return self.problem.kind
-        return "superlinear" if is_superlinear(self.points) else "linear"
+        return "superlinear" if is_superlinear(self.deciding_points) else "linear"
 
     @property
     def exponent(self) -> Exponent | None:
-        return None if self.problem else fit_exponent(self.points)
+        return None if self.problem else fit_exponent(self.deciding_points)
 
 
 def curves(result: Result) -> list[Curve]:
@@ -67,9 +83,17 @@ def _all_curves(result: Result) -> Iterator[Curve]:
     ladders: defaultdict[tuple[str, str], list[Case]] = defaultdict(list)
     for case in result.cases:
         ladders[case.workload, case.chunk].append(case)
+
+    def climbed(workload: str, chunk: str, target: str) -> Rungs:
+        cases = ladders.get((workload, chunk), [])
+        return [(case, own) for case in cases if (own := samples[Cell(case.name, target)])]
+
     for (workload, chunk), cases in ladders.items():
-        for target in result.targets:
-            cells = {case: Cell(case.name, target.label) for case in cases}
-            rungs = [(case, samples[cell]) for case, cell in cells.items() if cell in samples]
-            problem = next((problems[cell] for cell in cells.values() if cell in problems), None)
-            yield Curve(workload, chunk, target.label, points(rungs, result.clock), problem)
+        for target in (each.label for each in result.targets):
+            rungs, wide = climbed(workload, chunk, target), climbed(workload, WIDE_CHUNKS, target)
+            wide = [(case, own) for case, own in wide if own[0].round == WIDE_ROUND]
+            cells = (Cell(case.name, target) for case in cases)
+            problem = next((problems[cell] for cell in cells if cell in problems), None)
+            if chunk != WIDE_CHUNKS or not wide:  # a second look is no curve of its own
+                found = points(rungs, result.clock), points(wide, result.clock)
+                yield Curve(workload, chunk, target, *found, problem)

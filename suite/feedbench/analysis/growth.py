@@ -22,7 +22,12 @@ _MEMORY_COST = 10e-9
 _PROOF = {1: 8.0, 2: 4.0, 3: 2.0}
 _RISING = 1.12  # a doubling's exponent; n log n stays under it
 _STILL_RISING = 1.25  # the last doubling's; a cache's ramp flattens, a hidden term's steepens
+#: A quadratic term adds twice as much to a character's cost at each doubling. Nothing else does
+#: so three times in a row, and therefore less growth is proof.
+_PROOF_OF_QUADRATIC = 1.25
+_ABOUT_TWICE = 1.5, 4.0  # more, as what it copies outgrows a cache
 _SUSPECT = 1.12
+_SUSPECT_IF_STEADY = 1.04
 _BEYOND_DOUBT = 2  # times the proof
 
 
@@ -61,15 +66,11 @@ def is_superlinear(points: Sequence[Point]) -> bool:
 
 def in_doubt(points: Sequence[Point]) -> bool:
     """Whether a character's cost has lately risen, but not so far as to settle the matter."""
-    last, least = points[-1].cost, min(point.cost for point in points[-3:])
-    rose = last > least * _SUSPECT and last - least > _MEMORY_COST / 4
+    costs = [point.cost for point in points[-3:]]
+    steady = all(after - before > _MEMORY_COST for before, after in pairwise(costs))
+    suspect = min(costs) * (_SUSPECT_IF_STEADY if steady else _SUSPECT)
+    rose = costs[-1] > max(suspect, min(costs) + _MEMORY_COST / 4)
     return rose and _evidence(points) < _BEYOND_DOUBT
-
-
-def cost_growth(points: Sequence[Point]) -> tuple[Point, float]:
-    """The cheapest of the last five sizes, and how many times its cost the largest has."""
-    cheapest = min(points[-5:], key=lambda point: point.cost)
-    return cheapest, points[-1].cost / cheapest.cost
 
 
 def last_exponent(points: Sequence[Point]) -> float:
@@ -89,12 +90,22 @@ def size_at(seconds: float, points: Sequence[Point]) -> int:
 
 def _evidence(points: Sequence[Point]) -> float:
     """The growth of a character's cost, as a share of what would prove it superlinear."""
-    steps = [_exponent(*pair) for pair in pairwise(points[-len(_PROOF) - 1 :])][::-1]
-    cheapest, growth = cost_growth(points)
-    if not steps or steps[0] < _STILL_RISING or points[-1].cost - cheapest.cost < _MEMORY_COST:
+    last, least = points[-1].cost, min(point.cost for point in points[-5:])
+    if last - least < _MEMORY_COST:
+        return 0.0
+    if _looks_quadratic(points[-4:]):
+        return last / least / _PROOF_OF_QUADRATIC
+    steps = [_exponent(*pair) for pair in pairwise(points[-4:])][::-1]
+    if steps[0] < _STILL_RISING:
         return 0.0
     in_a_row = next((n for n, step in enumerate(steps) if step < _RISING), len(steps))
-    return growth / _PROOF[in_a_row]
+    return last / least / _PROOF[in_a_row]
+
+
+def _looks_quadratic(points: Sequence[Point]) -> bool:
+    rises = [after.cost - before.cost for before, after in pairwise(points)]
+    low, high = _ABOUT_TWICE
+    return rises[0] > _MEMORY_COST and all(low * a < b < high * a for a, b in pairwise(rises))
 
 
 def _exponent(before: Point, after: Point) -> float:

@@ -14,11 +14,12 @@ from feedbench.commands.options import (
     seconds,
     tell,
 )
+from feedbench.errors import InputError
 from feedbench.sampling.records import Plan
 from feedbench.units import parse_size, short_size
 
-#: Fifteen curves of at most this budget stay under a minute.
-USUAL_PLAN = Plan(workloads=["standard", "hostile"], sizes=[16 << 20], chunks=[], budget=3.0)
+#: At this budget, the fifteen curves of a linear parser stay under a minute.
+USUAL_PLAN = Plan(workloads=["standard", "hostile"], sizes=[16 << 20], chunks=[], budget=2.5)
 
 
 def scale(
@@ -66,10 +67,11 @@ def scale(
                 result = job.measure_scaling(
                     workspace, plan, found, ladders, folder=folder, progress=progress
                 )
-        finally:
-            if (folder / job.FILE).exists() and not job.load(folder).complete:
+        except (KeyboardInterrupt, OSError, InputError):
+            if (folder / job.FILE).exists():
                 command = quote_command(["feedbench", "report", str(folder)])
                 tell(f"Stopped. To see the finished curves: {command}")
+            raise
     job.report(result).print(output.format)
     job.write(folder, result)
     tell(f"With the plot: {folder / 'report.html'}")

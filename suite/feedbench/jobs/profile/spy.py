@@ -19,7 +19,7 @@ from feedbench.sampling.workers import Worker
 from feedbench.worker import timing
 
 _SAMPLES_A_SECOND = 1000
-_SECONDS = 1.5
+_SECONDS = 1.0
 _PATIENCE = 15  # seconds for py-spy to attach, and to write its file
 
 

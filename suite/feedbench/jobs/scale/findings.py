@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from rich.console import Group
 
 from feedbench.analysis import growth
-from feedbench.analysis.curves import Curve, curves
+from feedbench.analysis.curves import WIDE_CHUNKS, Curve, curves
 from feedbench.errors import Exit
 from feedbench.report import pages, studies
 from feedbench.report.output import Report
@@ -31,7 +31,7 @@ _METHOD = (
     " was checked. The exponent and its 95% interval are fitted to the four largest sizes."
     " Superlinear means that the cost of a character kept rising, further than caches explain."
 )
-_PROFILED_SECONDS = 0.5
+_PROFILED_SECONDS = 2  # a profile takes about ten parses
 
 
 def report(result: Result) -> Report:
@@ -123,6 +123,11 @@ def _cells(curve: Curve, result: Result, notes: list[str]) -> list[str]:
 def _note(curve: Curve) -> str | None:
     if curve.problem:
         return studies.problem_text(curve.problem)
+    if curve.shows_only_wide:
+        return (
+            f"The growth hides behind the cost of each feed, and shows with --chunk {WIDE_CHUNKS},"
+            " which the exponent is for. A parse may pass a second sooner than stated."
+        )
     if curve.verdict == "linear" and growth.in_doubt(curve.points):
         return (
             "A character cost more at the largest sizes, but no more than caches or noise explain."
@@ -147,11 +152,12 @@ def _leads(result: Result, found: list[Curve]) -> Iterator[str]:
         if not steep:
             continue
         worst = min(steep, key=lambda curve: growth.size_at(1, curve.points))
-        cases = [c for c in result.cases if (c.workload, c.chunk) == (worst.workload, worst.chunk)]
-        quick = sum(point.seconds < _PROFILED_SECONDS for point in worst.points)
-        size = short_size(cases[max(quick, len(worst.points) - 2, 1) - 1].size)
+        chunk, points = WIDE_CHUNKS if worst.shows_only_wide else worst.chunk, worst.deciding_points
+        cases = [c for c in result.cases if (c.workload, c.chunk) == (worst.workload, chunk)]
+        quick = sum(point.seconds < _PROFILED_SECONDS for point in points)
+        size = short_size(cases[max(quick - 1, 0)].size)
         files = [name for name in result.plan.workloads if name.endswith(".py")]
-        options = ["-w", worst.workload, "--size", size, "--chunk", worst.chunk]
+        options = ["-w", worst.workload, "--size", size, "--chunk", chunk]
         if worst.workload not in WORKLOADS:
             options[:2] = [word for name in files for word in ("-w", name)]
         yield studies.command("profile", replace(result, targets=[target]), options)

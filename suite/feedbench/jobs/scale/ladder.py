@@ -3,8 +3,10 @@
 import time
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
 from feedbench.analysis import growth
-from feedbench.analysis.curves import points
+from feedbench.analysis.curves import WIDE_CHUNKS, WIDE_ROUND, points
 from feedbench.errors import InputError, TargetError, UnsupportedError
 from feedbench.result.model import Result
 from feedbench.sampling.inputs import Input, Wanted, build_input, check_limits
@@ -17,6 +19,8 @@ SMALLEST_SIZE = 128
 #: How many budgets a curve may take while its verdict is in doubt.
 BUDGETS_IN_DOUBT = 5
 
+_DEAR_CHARACTER = 200e-9  # seconds; a cheaper parser gets far enough with the chunks that it has
+_WIDE_BUDGET = 0.5
 _LEAST_GROWTH = 1.5  # an input that is hardly longer than the last would only add noise
 _SHORT_PARSES = 5
 _SHORT_SECONDS = 0.02
@@ -67,12 +71,16 @@ class Ladder:
 
 
 class Climb:
-    """Measures one curve."""
+    """Measures one curve, or with `wide` the second look at one."""
 
-    def __init__(self, result: Result, worker: LastingWorker, ladder: Ladder) -> None:
+    def __init__(
+        self, result: Result, worker: LastingWorker, ladder: Ladder, wide: bool = False
+    ) -> None:
+        self.problem: Problem | None = None
         self._result = result
         self._worker = worker
         self._ladder = ladder
+        self._wide = wide
         self._samples: list[list[Sample]] = []  # by rung
         self._at = 0
         self._spent = 0.0
@@ -80,7 +88,7 @@ class Climb:
         self._last_parse = 0.0
 
     def run(self) -> None:
-        """Add the curve's samples to the result, and any problem."""
+        """Add the curve's samples to the result."""
         if not self._ladder.rung(0):
             raise InputError(f"the workload {self._ladder.name} has no text")
         try:
@@ -93,12 +101,17 @@ class Climb:
                 self._note(error)
         self._result.samples += [sample for samples in self._samples for sample in samples]
 
+    def may_hide_a_term(self) -> bool:
+        if self.problem or growth.is_superlinear(found := self._points()):
+            return False
+        return found[-1].cost > _DEAR_CHARACTER
+
     def _climb(self) -> None:
         budget = self._result.plan.budget
         while not self._judged():
             if not self._step():
                 raise UnsupportedError("the workload does not grow enough with its size")
-        while self._affords(budget) and self._step():
+        while self._affords(budget * (_WIDE_BUDGET if self._wide else 1)) and self._step():
             pass
         self._review()
         while self._in_doubt() and self._affords(budget * BUDGETS_IN_DOUBT) and self._step():
@@ -129,10 +142,11 @@ class Climb:
         self._at = number
         began = time.monotonic()
         try:
-            return self._worker.sample(self._ladder.rungs[number].given)
+            sample = self._worker.sample(self._ladder.rungs[number].given)
         finally:
             self._last_parse = time.monotonic() - began
             self._spent += self._last_parse
+        return replace(sample, round=WIDE_ROUND) if self._wide else sample
 
     def _affords(self, budget: float) -> bool:
         step = self._last_step * 2 ** growth.last_exponent(self._points())
@@ -151,6 +165,9 @@ class Climb:
 
     def _note(self, error: TargetError | UnsupportedError) -> None:
         case, kind = self._ladder.rungs[self._at].given.case, problem_kind(error)
-        place = f"at {long_size(case.size)}, " if self._spent and kind != "unsupported" else ""
+        chunks = f" in chunks of {WIDE_CHUNKS}" * self._wide
+        place = (
+            f"at {long_size(case.size)}{chunks}, " if self._spent and kind != "unsupported" else ""
+        )
         cell = Cell(case.name, self._worker.target.label)
-        self._result.problems.append(Problem(cell, kind, f"{place}{error}"))
+        self.problem = Problem(cell, kind, f"{place}{error}")

@@ -9,6 +9,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from feedbench import system
+from feedbench.analysis.curves import WIDE_CHUNKS
 from feedbench.analysis.growth import FITTED_SIZES
 from feedbench.errors import InputError
 from feedbench.jobs.scale.ladder import SMALLEST_SIZE, Climb, Ladder
@@ -68,12 +69,7 @@ def measure_scaling(
             for target in targets
         ]
         for number, wanted in enumerate(ladders, 1):
-            ladder = Ladder(workspace, wanted)
-            for worker in workers:
-                Climb(result, worker, ladder).run()
-                progress.step(_cell(wanted, worker.target))
-            ladder.clear()
-            result.cases += [rung.given.case for rung in ladder.rungs]
+            _measure_workload(workspace, result, workers, wanted, progress)
             result.builds = {each.target.label: each.build for each in workers if each.build}
             result.complete = number == len(ladders)
             result.seconds = round(time.monotonic() - began, 2)
@@ -84,6 +80,32 @@ def measure_scaling(
 
 def load(folder: Path) -> Result:
     return single.load(folder / FILE, Result)
+
+
+def _measure_workload(
+    workspace: Workspace,
+    result: Result,
+    workers: Sequence[LastingWorker],
+    wanted: Wanted,
+    progress: Progress,
+) -> None:
+    ladder, wide = Ladder(workspace, wanted), Ladder(workspace, wanted._replace(chunk=WIDE_CHUNKS))
+    # Whoever asks for several chunkings is choosing where to look.
+    may_widen = result.plan.chunks == [wanted.chunk] and wanted.chunk not in ("whole", WIDE_CHUNKS)
+    for worker in workers:
+        climb = Climb(result, worker, ladder)
+        climb.run()
+        problem = climb.problem
+        if may_widen and climb.may_hide_a_term():
+            look = Climb(result, worker, wide, wide=True)
+            look.run()
+            cell = Cell(ladder.rungs[0].given.case.name, worker.target.label)
+            problem = look.problem and replace(look.problem, cell=cell)
+        result.problems += [problem] if problem else []
+        progress.step(_cell(wanted, worker.target))
+    for each in (ladder, wide):
+        each.clear()
+        result.cases += [rung.given.case for rung in each.rungs]
 
 
 def _cell(wanted: Wanted, target: Target) -> Cell:

@@ -61,8 +61,9 @@ def _figure(panels: int, labels: list[str]) -> tuple[Figure, list[Axes]]:
 
 def _frame(axes: Axes, name: str, judged: list[Curve]) -> None:
     """All panels have the same axes, so that slopes compare by eye."""
-    points = [point for curve in judged for point in curve.points]
-    widest = max(max(size_at(1, curve.points), curve.points[-1].characters) for curve in judged)
+    points = [point for curve in judged for point in curve.points + curve.deciding_points]
+    ends = [size_at(1, curve.points) for curve in judged]
+    widest = max(*ends, *(point.characters for point in points))
     times = [point.seconds for point in points]
     axes.set(xscale="log", yscale="log")
     axes.set_xticks(_SIZE_TICKS, list(map(rough_size, _SIZE_TICKS)))
@@ -82,11 +83,14 @@ def _draw(axes: Axes, curve: Curve, number: int, row: int) -> None:
     if last.seconds < 1:
         ends = [last.characters, size_at(1, curve.points)]
         axes.plot(ends, [last.seconds, 1], color=colour, ls="--", lw=0.8)
+    if curve.shows_only_wide:
+        axes.plot(*zip(*curve.wide_points, strict=True), ms=3.5, lw=0.7, mfc="white", **look)
     if steep:
-        cheapest = min(curve.points, key=lambda point: point.cost)
-        ends = [cheapest.characters, last.characters]
+        cheapest = min(curve.deciding_points, key=lambda point: point.cost)
+        ends = [cheapest.characters, curve.deciding_points[-1].characters]
         axes.plot(ends, [cheapest.cost * end for end in ends], color=colour, ls=":")
     assert curve.exponent
     words = f"{curve.exponent.value:.2f} {curve.verdict}"
+    words += ", in wide chunks (hollow)" * curve.shows_only_wide
     style = {"color": colour, "size": 8, "weight": "bold" if steep else "normal", "va": "top"}
     axes.annotate(words, (0, 1), (5, -4 - 10 * row), "axes fraction", "offset points", **style)
