@@ -56,7 +56,7 @@ CHUNKS = [TEXT[at : at + 16] for at in range(0, len(TEXT), 16)]
 TOOLS = [{"name": "write", "parameters": {"properties": {"text": {"type": "string"}}}}]
 
 def time_parse():
-    parser = OutputParser(thinking=False, tools=TOOLS)
+    parser = OutputParser(tools=TOOLS)
     for chunk in CHUNKS:
         parser.feed(chunk)
     parser.finish()
@@ -82,7 +82,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
             folder = Path(scratch, "project")
             good, culprit = build(folder, SHAPES[given.shape], given.work, random.Random(seed))
-            outcome = asv_find(given.asv, folder, good) if given.asv else bisect(folder, good)
+            outcome = asv_find(given.asv, folder) if given.asv else bisect(folder, good)
         hit = outcome.candidates == ([culprit] if culprit else [])
         right += hit
         times.append(outcome.seconds)
@@ -128,7 +128,7 @@ def bisect(folder: Path, good: str) -> Outcome:
     return Outcome(found["first_bad"], found["candidates"], time.monotonic() - began)
 
 
-def asv_find(asv: Path, folder: Path, good: str) -> Outcome:
+def asv_find(asv: Path, folder: Path) -> Outcome:
     """With nothing to build or install, which is asv at its quickest."""
     suite = folder.parent / "asv"
     (suite / "benchmarks").mkdir(parents=True)
@@ -139,9 +139,10 @@ def asv_find(asv: Path, folder: Path, good: str) -> Outcome:
     settings |= {f"{stage}_command": [] for stage in ("build", "install", "uninstall")}
     (suite / "asv.conf.json").write_text(json.dumps(settings), encoding="utf-8")
     _run([str(asv), "machine", "--yes"], suite)
-    _run([str(asv), "setup"], suite)
+    # Making the environment is left out of the time. It exits with 1 even when it has worked.
+    subprocess.run([asv, "setup"], cwd=suite, capture_output=True, check=False)
     began = time.monotonic()
-    said = _run([str(asv), "find", f"{good}..main", "time_parse"], suite)
+    said = _run([str(asv), "find", "main", "time_parse"], suite)  # a range would leave GOOD out
     seconds = time.monotonic() - began
     match = re.search(r"Greatest regression found: (\w+)", said)
     named = _run(["git", "rev-parse", match[1]], folder).strip() if match else None

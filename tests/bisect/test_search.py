@@ -2,6 +2,7 @@
 
 import math
 import random
+import statistics
 from functools import partial
 
 import pytest
@@ -195,15 +196,18 @@ def test_a_breakage_mended_by_a_harmless_commit_hides_nothing():
     assert world.bisect(line[-1]).candidates == [line[5]]
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_a_spread_slowdown_gives_each_commit_its_share(seed):
-    world = World(seed)
-    line = world.chain(64)
-    culprits = [line[place] for place in sorted(world.chance.sample(range(64), 3))]
-    world.factors = dict(zip(culprits, [1.2, 1.5 / 1.2, 2 / 1.5], strict=True))
-    found = world.bisect(line[-1])
-    assert (found.first_bad, found.candidates) == (culprits[0], culprits)
-    assert found.shares() == pytest.approx([0.2, 0.3, 0.5], abs=0.06)
+def test_a_spread_slowdown_gives_each_commit_its_share_of_the_time_lost():
+    shares = []
+    for seed in range(20):
+        world = World(seed)
+        line = world.chain(64)
+        culprits = [line[place] for place in sorted(world.chance.sample(range(64), 3))]
+        world.factors = dict(zip(culprits, [1.2, 1.5 / 1.2, 2 / 1.5], strict=True))
+        found = world.bisect(line[-1])
+        assert (found.first_bad, found.candidates) == (culprits[0], culprits)
+        shares.append(found.shares())
+    typical = list(map(statistics.median, zip(*shares, strict=True)))
+    assert typical == pytest.approx([0.2, 0.3, 0.5], abs=0.02)
 
 
 def test_a_minor_earlier_slowdown_does_not_take_the_blame():

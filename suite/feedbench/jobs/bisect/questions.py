@@ -12,7 +12,7 @@ from feedbench.sampling.records import Cell
 
 # A step may be hasty, since a wrong turn is found out when its culprit is confirmed.
 _STEP_ERROR_RATE = 0.05
-_STEP_ROUNDS = 12
+_STEP_ROUNDS = 18
 # About what a round costs beside its parses, and the change that the fewest rounds can show.
 _ROUND_SECONDS = 0.03
 _PLAIN_CHANGE = 0.1
@@ -45,10 +45,12 @@ def cheapest(goal: Goal, result: Result) -> Comparison | None:
 def until_placed(goal: Goal, result: Result) -> Collection[Cell]:
     """Which end is the middle one of three commits nearer to?"""
     middle, last = comparisons(result)
-    if goal is Goal.WRONG or result.problems or result.rounds >= _STEP_ROUNDS:
+    spent = result.rounds >= _STEP_ROUNDS or not affordable(last, result)
+    if goal is Goal.WRONG or result.problems or spent:
         return ()
     _, low, high = _lean(middle, last)
-    if (low and low > 1) or (high and high < 1) or not affordable(last, result):
+    # An interval that is narrow beside the change, yet includes 1, has both halves changing.
+    if low and high and (low > 1 or high < 1 or math.log(high / low) < goal.amount(last)):
         return ()
     return {middle.before.cell, middle.after.cell, last.after.cell}
 

@@ -84,21 +84,24 @@ class Search:
             return [self._finding(line, change, gradual=True)]
         before, after, step = self._propose(line)
         found = self._attribute(line[before : after + 1], step) if step else []
-        unexplained = self._goal.amount(change) - (self._goal.amount(step) if step else 0)
-        if step and abs(unexplained) < self._negligible:
-            return found
         misses = 0 if step else misses + 1
-        earlier = self._examine(line[: before + 1], misses)
-        found = earlier + found + self._examine(line[after:], misses)
+        if not self._explains(found, change):
+            found = self._examine(line[: before + 1], misses) + found
+        if not self._explains(found, change):
+            found += self._examine(line[after:], misses)
         if step or not all(finding.gradual for finding in found):
             return found
         return self._without_culprit(line, found)
 
+    def _explains(self, found: list[Finding], change: Comparison) -> bool:
+        """Too much is no explanation either: a speed-up may then hide another slowdown."""
+        rest = self._goal.amount(change) - sum(finding.amount for finding in found)
+        return bool(found) and abs(rest) < self._negligible
+
     def _without_culprit(self, line: Line, found: list[Finding]) -> list[Finding]:
         """Either the change came by many small steps, or the ends differed by chance."""
         change = self._change(line[0], line[-1])
-        explained = sum(finding.amount for finding in found)
-        if not change or (found and explained > self._goal.amount(change) - self._negligible):
+        if not change or self._explains(found, change):
             return found
         if all(commit in self.skipped for commit in line[1:-1]):
             return self._attribute(line, change)
