@@ -6,6 +6,7 @@ import textwrap
 from dataclasses import replace
 
 import pytest
+from msgspec import structs
 
 from feedbench import pipeline
 from feedbench.analysis.nights import in_order, open_regressions
@@ -133,6 +134,27 @@ def test_steps_within_the_margin_add_up_to_creep(project):
     assert found == [[], [], [("creep", [])], [("creep", [])], []]
 
 
+def test_a_slowdown_that_does_not_repeat_is_no_regression(project, monkeypatch):
+    project.commit()
+    project.night()
+    project.commit()
+    slips = iter([1.5])
+
+    class Unlucky(Declared):
+        def rounds(self, *arguments):
+            slip = next(slips, 1)
+            for round_ in super().rounds(*arguments):
+                last = round_.samples.pop()
+                seconds = last.cpu * slip
+                round_.samples.append(structs.replace(last, cpu=seconds, elapsed=seconds))
+                yield round_
+
+    monkeypatch.setattr(pipeline, "Paired", Unlucky)
+    night = project.night()
+    assert not night.regressed
+    assert night.notes[0].endswith("but not when measured again.")
+
+
 def test_a_rewritten_branch_is_measured_from_what_is_left(project):
     first = project.commit(1)
     project.night()
@@ -226,6 +248,8 @@ def test_superlinear_is_a_regression_if_it_is_new_or_forbidden(project):
     [
         (("same", 1.0, 0.99, 1.01), False),
         (("unsure", 1.01, 0.97, 1.05), False),
+        (("unsure", 1.021, 0.98, 1.06), False),
+        (("unsure", 1.08, 0.99, 1.17), True),
         (("unsure", 1.0, 0.7, 1.4), True),
         (("slower", 1.05, 1.04, 1.06), True),
         (("failed",), True),

@@ -1,5 +1,6 @@
 """Puts the stored nights in order, and decides which regressions are open."""
 
+import math
 from collections.abc import Iterable, Sequence
 
 from feedbench.result.night import Change, Night, Regression
@@ -61,6 +62,7 @@ def open_regressions(
 def _fixed(regression: Regression, margin: float) -> bool:
     """A night too noisy to see the slowdown does not show that it has gone."""
     now, found = regression.now, regression.found
-    if not (now and now.ratio and now.high and found.ratio):
+    if not (now and now.ratio and now.high and found.ratio) or now.verdict == "slower":
         return False
-    return now.ratio <= 1 + margin and now.high < found.ratio
+    mostly_gone = now.high < math.sqrt(found.ratio)
+    return mostly_gone or (now.ratio <= 1 + margin and now.high < found.ratio)

@@ -98,6 +98,8 @@ def _frame(
     axes.set(yscale="log", ylim=limits, xlim=(-room, len(dates) - 1 + room))
     axes.set_title(clipped(platform), size=9, y=1)
     log_ticks(axes.yaxis, limits, "×")
+    if limits[1] < 2 * limits[0]:  # steps that always land on 1
+        axes.yaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
     axes.xaxis.set_major_locator(MaxNLocator(4, integer=True, min_n_ticks=1))
     axes.xaxis.set_major_formatter(FuncFormatter(date))
     axes.grid(axis="y")

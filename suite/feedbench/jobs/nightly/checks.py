@@ -9,7 +9,7 @@ from feedbench.analysis.curves import Curve, curves
 from feedbench.jobs import scale
 from feedbench.jobs.check.job import check_outputs
 from feedbench.jobs.check.reporting import write_check_report
-from feedbench.jobs.nightly.timing import TONIGHT, Bench, Timings
+from feedbench.jobs.nightly.timing import Bench, Timings
 from feedbench.result.night import Commit, Fault, Growth
 from feedbench.sampling.inputs import Wanted
 from feedbench.sampling.records import Plan, Shard
@@ -25,14 +25,13 @@ class Failure(NamedTuple):
 def timing_failures(bench: Bench, timings: Timings) -> Iterator[Failure]:
     """One a workload. Wrong output is bisected, from the last night on which it was right."""
     problems = {
-        problem.cell.case: problem
-        for result in timings.results.values()
-        for problem in result.problems
-        if problem.cell.target == TONIGHT and problem.kind != "unsupported"
+        each.case: problem
+        for each in timings.comparisons.values()
+        if (problem := each.after.problem) and problem.kind != "unsupported"
     }
-    failed = {case.workload: case for case in reversed(timings.inherited) if case.name in problems}
+    failed = {case.workload: case for case in reversed(timings.inherited) if case in problems}
     for workload, case in reversed(failed.items()):
-        problem, last = problems[case.name], timings.inherited[case].last
+        problem, last = problems[case], timings.inherited[case].last
         step = timings.comparisons.get((last, case))
         newly_wrong = step and Goal.WRONG.shown_by(step)
         suspects = bench.suspects(last, case, Goal.WRONG) if newly_wrong else []
@@ -95,4 +94,5 @@ def _curves(
         return {}
     folder = bench.subfolder(name)
     result = scale.measure_scaling(bench.workspace, plan, [target], ladders, folder=folder)
+    scale.write(folder, result)
     return {(curve.workload, curve.chunk): curve for curve in curves(result)}

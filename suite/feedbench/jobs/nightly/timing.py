@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from feedbench.analysis.bisection import Goal
-from feedbench.analysis.comparison import comparisons
+from feedbench.analysis.comparison import Comparison, comparisons
 from feedbench.analysis.nights import open_regressions
 from feedbench.errors import InputError, TargetError
 from feedbench.jobs.bisect.job import bisect
@@ -83,15 +83,11 @@ class Timings:
                 wanted[commit].append(given)
         # A table of a few cases gets no more than their share of the error rate.
         part = replace(plan, shard=plan.shard or Shard(1, 1, len(inputs)))
-        self.results = {
-            commit: self._measure(commit, plan if len(own) == len(inputs) else part, own)
-            for commit, own in wanted.items()
-        }
-        self.comparisons = {
-            (commit, each.case): each
-            for commit, result in self.results.items()
-            for each in comparisons(result)
-        }
+        self.results: dict[str, Result] = {}
+        self.comparisons: dict[tuple[str, Case], Comparison] = {}
+        for commit, own in wanted.items():
+            self.results[commit] = self._measure(commit, plan if own == inputs else part, own)
+            self._confirm(commit, replace(plan, shard=None), own)
 
     def rows(self) -> list[Row]:
         return [self._row(case, inherited) for case, inherited in self.inherited.items()]
@@ -104,13 +100,30 @@ class Timings:
         befores = (each.found.since for each in inherited.regressions)
         yield from filter(self._bench.commits.usable, befores)
 
-    def _measure(self, commit: str, plan: Plan, inputs: Sequence[Input]) -> Result:
+    def _measure(self, commit: str, plan: Plan, inputs: Sequence[Input], again: str = "") -> Result:
         bench = self._bench
-        name = "anchor" if commit == self._anchor else f"since-{commit[:10]}"
-        bench.tell(f"Measuring against {'the anchor, ' * (commit == self._anchor)}{commit[:10]}")
+        name = ("anchor" if commit == self._anchor else f"since-{commit[:10]}") + again
+        bench.tell(f"Measuring against {commit[:10]}, into {name}")
         targets, folder = [bench.commits.target(commit), bench.tonight], bench.subfolder(name)
-        with shown_progress() as progress:
-            return measure(bench.workspace, plan, targets, inputs, folder=folder, progress=progress)
+        with shown_progress() as shown:
+            result = measure(bench.workspace, plan, targets, inputs, folder=folder, progress=shown)
+        self.comparisons |= {(commit, each.case): each for each in comparisons(result)}
+        return result
+
+    def _confirm(self, commit: str, plan: Plan, inputs: Sequence[Input]) -> None:
+        """A table may err once in twenty, which is too often for a gate that runs every night."""
+
+        def newly_slower(given: Input) -> bool:
+            known = {each.found.since for each in self.inherited[given.case].regressions}
+            return commit not in known and self.comparisons[commit, given.case].verdict == "slower"
+
+        if doubted := list(filter(newly_slower, inputs)):
+            self._measure(commit, plan, doubted, "-again")
+        self._bench.notes.extend(
+            f"{given.case.name} seemed slower than {commit[:10]}, but not when measured again."
+            for given in doubted
+            if not newly_slower(given)
+        )
 
     def _row(self, case: Case, inherited: Inherited) -> Row:
         bench = self._bench
