@@ -68,13 +68,14 @@ def admit(session: Session, harness: int) -> None:
             ctypes.CDLL(None).prctl(_PR_SET_PTRACER, ctypes.c_ulong(harness), 0, 0, 0)
 
 
-def repeat(session: Session, case: str) -> None:
-    """Whole parses for a moment, for py-spy to watch."""
+def repeat(session: Session, case: str) -> float:
+    """Whole parses for a moment, for py-spy to watch. Returns the CPU time that they got."""
     turns = timing.prepare(session.adapter, session.case(case))
-    end = clocks.elapsed() + _MOMENT
     with collector_off():
+        began, end = clocks.cpu(), clocks.elapsed() + _MOMENT
         while clocks.elapsed() < end:
             timing.drive(turns)
+        return clocks.cpu() - began
 
 
 def _counts(entry: Any) -> list[float]:

@@ -19,7 +19,9 @@ from feedbench.sampling.workers import Worker
 from feedbench.worker import timing
 
 _SAMPLES_A_SECOND = 1000
-_SECONDS = 1.0
+# CPU time, because a worker that is kept waiting shows the same stack over and over.
+_CPU_SECONDS = 0.9
+_MOST_SECONDS = 4
 _PATIENCE = 15  # seconds for py-spy to attach, and to write its file
 
 
@@ -41,16 +43,16 @@ def sample_stacks(worker: Worker, given: Input, file: Path) -> Counter[tuple[Raw
     """
     worker.ask("profiling.admit", harness=os.getpid())
     with _attached(worker.pid, file) as spy:
-        end = time.monotonic() + _SECONDS
-        while time.monotonic() < end:
-            worker.ask("profiling.repeat", given)
+        ran, end = 0.0, time.monotonic() + _MOST_SECONDS
+        while ran < _CPU_SECONDS and time.monotonic() < end:
+            ran += worker.ask("profiling.repeat", given)
         worker.close()
         with _ended_if_late(spy):
             said = spy.communicate()[0]
     try:
         return Counter(_stacks(json.loads(file.read_bytes())))
     except (OSError, ValueError) as error:
-        raise SpyError(f"py-spy wrote no samples: {_reason(said)}") from error
+        raise SpyError(f"py-spy wrote no samples: {_reason(said, spy)}") from error
 
 
 def executable() -> str:
@@ -60,7 +62,7 @@ def executable() -> str:
 
 
 @contextlib.contextmanager
-def _attached(pid: int, file: Path) -> Iterator["subprocess.Popen[bytes]"]:
+def _attached(pid: int, file: Path) -> Iterator[subprocess.Popen[bytes]]:
     command = [executable(), "record", f"--pid={pid}", f"--rate={_SAMPLES_A_SECOND}", "--idle"]
     command += ["--full-filenames", "--format=speedscope", f"--output={file}"]
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
@@ -76,14 +78,14 @@ def _attached(pid: int, file: Path) -> Iterator["subprocess.Popen[bytes]"]:
                 while b"Sampling process" not in said and (line := lines.readline()):
                     said += line
             if b"Sampling process" not in said:
-                raise SpyError(f"py-spy could not attach: {_reason(said)}")
+                raise SpyError(f"py-spy could not attach: {_reason(said, tree.process)}")
             yield tree.process
         finally:
             tree.end()
 
 
 @contextlib.contextmanager
-def _ended_if_late(process: "subprocess.Popen[bytes]") -> Iterator[None]:
+def _ended_if_late(process: subprocess.Popen[bytes]) -> Iterator[None]:
     timer = threading.Timer(_PATIENCE, process.kill)
     timer.start()
     try:
@@ -92,8 +94,8 @@ def _ended_if_late(process: "subprocess.Popen[bytes]") -> Iterator[None]:
         timer.cancel()
 
 
-def _reason(said: bytes) -> str:
-    return " ".join(said.decode(errors="replace").split())[:200] or "it gave no reason"
+def _reason(said: bytes, spy: subprocess.Popen[bytes]) -> str:
+    return " ".join(said.decode(errors="replace").split())[:200] or f"it exited with {spy.wait()}"
 
 
 def _stacks(speedscope: Any) -> Iterator[tuple[RawFrame, ...]]:

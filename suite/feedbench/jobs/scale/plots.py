@@ -24,7 +24,7 @@ from feedbench.report.studies import rough_size
 from feedbench.result.model import Result
 
 _COLUMNS = 3
-_TIME_TICKS = {1e-5: "10 µs", 1e-4: "", 1e-3: "1 ms", 1e-2: "", 1e-1: "100 ms", 1: "1 s"}
+_TIME_TICKS = {1e-5: "10 µs", 1e-4: "100 µs", 1e-3: "1 ms", 1e-2: "10 ms", 1e-1: "100 ms", 1: "1 s"}
 _SIZE_TICKS = [1 << power for power in range(10, 31, 4)]
 _LEGEND_COLUMNS = 4
 
