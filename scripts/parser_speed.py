@@ -24,7 +24,7 @@ from feedbench_workloads.chunking import split
 from feedbench_workloads.markup import WRITE
 
 SIZE = 128 * 1024
-ROUNDS = 41
+ROUNDS = 21
 GROWTH_LIMIT = 12  # for ten times the input
 
 
@@ -209,7 +209,7 @@ def main() -> None:
     options.add_argument("--chunk", default="16", help="a length, or whole, tokens or random")
     options.add_argument("--size", type=int, default=32 * 1024, help="the smaller size for linear")
     options.add_argument("--gc", action="store_true", help="leave the garbage collector on")
-    given = options.parse_args()
+    given = options.parse_intermixed_args()
     if not given.gc:
         gc.disable()
     if given.measure == "floor":

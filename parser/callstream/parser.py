@@ -13,7 +13,7 @@ from .recovery import RecoveringReader
 from .tools import Toolbox
 
 # The reader catches up after this many chunks, and reads longer ones itself, to bound memory.
-_BATCH = 200
+_BATCH = 250
 _LONG_CHUNK = 128
 
 _new = object.__new__  # filling in an event's slots is a third faster than calling its class
@@ -44,28 +44,24 @@ class OutputParser:
         # it would make of such a chunk (its lane), so make that here and let it catch up later.
         reader = self._reader
         lane = reader.lane
-        if lane is None or ("<" in text and may_hold_tag(text)):
+        if lane is None or len(reader.passed) > _BATCH or ("<" in text and may_hold_tag(text)):
             events = reader.read(text)
             return events if reader.answer is None else events + self._begin_answer(reader.answer)
         if lane is SILENT:
-            events = []
-        elif not text or text[-1] in "\r\n":
+            reader.passed.append(text)
+            return []
+        if not text or text[-1] in "\r\n":  # a line break may turn out to be markup
             return reader.read(text)
+        event = _new(Event)
+        event.kind = lane
+        if lane is TOOL_ARGS:
+            event.text, event.call = quote(text)[1:-1], reader.draft.call
+        elif len(text) < _LONG_CHUNK:
+            event.text, event.call = text, None
         else:
-            event = _new(Event)
-            event.kind = lane
-            if lane is TOOL_ARGS:
-                event.text, event.call = quote(text)[1:-1], reader.draft.call
-            elif len(text) < _LONG_CHUNK:
-                event.text, event.call = text, None
-            else:
-                return reader.read(text)
-            events = [event]
-        passed = reader.passed
-        passed.append(text)
-        if len(passed) > _BATCH:
-            reader.catch_up()
-        return events
+            return reader.read(text)
+        reader.passed.append(text)
+        return [event]
 
     def finish(self, reason: str | None = None) -> list[Event]:
         """The last events. Any `reason` but None or "stop" means that the response was cut off."""

@@ -1,6 +1,7 @@
 """The state machine that reads an answer: content, and calls in the standard form.
 
-A state is a method that reads on from `at` and returns how far it got.
+A state is a method that reads on from `at` and returns how far it got. States are stored
+unbound, so that a reader is no reference cycle and is freed with its request.
 """
 
 from collections.abc import Callable
@@ -21,23 +22,31 @@ class Reader:
     def __init__(self, tools: Toolbox, stream_tools: bool) -> None:
         self.tools = tools
         self.stream_tools = stream_tools
-        self.draft = StreamedDraft() if stream_tools else Draft()
+        self.ids = call_ids()
+
+        # What subclasses replace. Instance attributes are quicker to read than the class's.
         self.prose_kind = CONTENT
         self.opening_pattern = markup.OPENING
         self.key_pattern = markup.KEY
         self.value_pattern = markup.IN_VALUE
+
+        # Where the text stands.
         self.state: State = Reader.prose
-        self.events: list[Event] = []
-        self.ids = call_ids()
         self.code = CodeTracker()
+        self.in_call = False
+        self.draft = StreamedDraft() if stream_tools else Draft()
+        self.quotation_depth = 0
+
+        # What is held back.
         self.held = ""  # markup that the end of the last chunk cut short
         self.held_blank = Rope()  # the rest of it, if it ends in a long blank
         self.newlines = Rope()  # the content's last line breaks, which a call would drop
+
+        # What the parser takes from here.
+        self.events: list[Event] = []
+        self.answer: str | None = None  # text for the next reader, once the reasoning has ended
         self.lane: str | None = None  # the kind of event that plain text makes now, if that is all
         self.passed: list[str] = []  # chunks that went down the lane and are not yet taken in
-        self.in_call = False
-        self.quotation_depth = 0
-        self.answer: str | None = None  # text for the next reader, once the reasoning has ended
 
     def read(self, text: str) -> list[Event]:
         if self.passed:
@@ -141,10 +150,10 @@ class Reader:
 
     def after_call(self, text: str, at: int) -> int:
         found = markup.CLOSER.match(text, at)
-        if found is not None:
-            return found.end() if found.lastgroup else self.hold(text, at)
-        self.state = Reader.prose
-        return self.prose(text, at) if text[at] not in NEWLINES else markup.skip_newlines(text, at)
+        if found is None:
+            self.state = Reader.dropped_newlines
+            return self.dropped_newlines(text, at)
+        return found.end() if found.lastgroup else self.hold(text, at)
 
     def dropped_newlines(self, text: str, at: int) -> int:
         if text[at] in NEWLINES:
@@ -206,7 +215,7 @@ class Reader:
         return True
 
     def tag_in_value(self, text: str, found: Match) -> int:
-        """Deal with markup that does not end the value: so far, only a quotation's start."""
+        """Deal with markup that does not end the value: it is unfinished, or a quotation."""
         if found.lastgroup is None:
             return self.hold(text, found.start())
         self.state = Reader.quotation

@@ -80,6 +80,12 @@ def test_recovered_values(text, value):
     assert read(text, recover=True) == expected
 
 
+def test_a_line_with_a_key_that_is_already_set_is_part_of_the_value():
+    value = "b\n<parameter=text>c\n<parameter=path>d"
+    text = f"{WRITE}a\n<parameter=path>{value}{END}"
+    assert read(text, recover=True)[2] == [["write", {"text": "a", "path": value}]]
+
+
 def test_a_cut_is_never_repaired():
     text = f"{WRITE}a</parameter>"
     assert read(text, recover=True, finish="length") == ("", text, [])
@@ -106,6 +112,7 @@ def test_json_form(fields, calls):
     ("reasoning", "calls"),
     [
         (PING + PING, PINGED * 2),
+        (f"{PING} </function>{PING}", PINGED * 2),
         (f"{PING}\n {PING}", []),
         (f"{PING}\n</tool_", []),
         (f"<tool_call><function=fly><parameter=to>\n{PING}", []),
