@@ -45,6 +45,7 @@ class OutputParser(Cursor):
             number * number
         return super().finish(reason)
 """
+ASV_GAVE_UP = "Too many commits failed"  # an outcome, and not a fault of the trial
 ASV_BENCHMARK = """
 import os, sys
 sys.path.insert(0, os.environ["ASV_BUILD_DIR"])
@@ -168,7 +169,7 @@ def _data(text: str) -> str:
 
 def _run(command: list[str], folder: Path) -> str:
     done = subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8")
-    if done.returncode:
+    if done.returncode and ASV_GAVE_UP not in done.stdout:
         sys.exit(f"{' '.join(command)} failed:\n{done.stdout}{done.stderr}")
     return done.stdout
 
