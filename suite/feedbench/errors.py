@@ -1,6 +1,9 @@
 """The failures that users are told about in a line, and the exit codes."""
 
 from enum import IntEnum
+from typing import Literal
+
+ProblemKind = Literal["wrong", "failed", "unsupported"]
 
 
 class Exit(IntEnum):
@@ -18,10 +21,20 @@ class InputError(Exception):
 class TargetError(Exception):
     """A target raised, exited, hung or took too much memory."""
 
+    kind: ProblemKind = "failed"
+
 
 class ImportFailedError(TargetError):
     """It did so before any case, so it would in every case."""
 
 
+class WrongOutputError(TargetError):
+    """A parse did not give the known answer."""
+
+    kind = "wrong"
+
+
 class UnsupportedError(Exception):
     """A target lacks something that a case needs."""
+
+    kind: ProblemKind = "unsupported"

@@ -3,22 +3,21 @@
 import contextlib
 import time
 from collections.abc import Callable, Collection, Sequence
-from datetime import UTC, datetime
 from pathlib import Path
 
-from feedbench import system
 from feedbench.analysis.statistics import LOOKS
 from feedbench.analysis.stopping import undecided
 from feedbench.progress import Progress
 from feedbench.result import store
 from feedbench.result.model import Result
 from feedbench.sampling.inputs import Input
-from feedbench.sampling.machine import describe_machine
 from feedbench.sampling.paired import Paired
 from feedbench.sampling.published import Published
 from feedbench.sampling.records import Cell, Plan
+from feedbench.sampling.strain import measure_strains
 from feedbench.targets.model import Target
 from feedbench.targets.workspace import Workspace
+from feedbench.units import count
 
 #: Given the result so far, the cells to go on sampling.
 StoppingRule = Callable[[Result], Collection[Cell]]
@@ -40,17 +39,9 @@ def measure(
     """
     began = time.monotonic()
     progress = progress or Progress()
-    paired = plan.protocol == "paired"
-    sampler = (Paired if paired else Published)(workspace, plan, targets, inputs, progress.step)
-    result = Result(
-        started=datetime.now(UTC).isoformat(timespec="seconds"),
-        plan=plan,
-        targets=[target.identity for target in targets],
-        cases=[given.case for given in inputs],
-        machine=describe_machine(plan.protocol),
-        clock=system.PREFERRED_CLOCK if paired else "elapsed",
-        lanes=sampler.lanes,
-    )
+    protocol = Paired if plan.protocol == "paired" else Published
+    sampler = protocol(workspace, plan, targets, inputs, progress.step)
+    result = Result.begun(plan, targets, [given.case for given in inputs], sampler.lanes)
     if folder:
         store.begin(folder, result)
 
@@ -62,7 +53,7 @@ def measure(
 
     for look in [plan.samples] if plan.samples else LOOKS:
         numbers = range(done, look)
-        progress.batch(numbers, cells)
+        progress.stage(_batch_text(numbers, cells), steps=len(numbers) * len(cells))
         with contextlib.closing(sampler.rounds(numbers, cells, in_time)) as rounds:
             for round_ in rounds:
                 result.add(round_)
@@ -72,7 +63,15 @@ def measure(
         if not in_time() or not (cells := rule(result)):
             break
 
+    for target in targets if plan.columns else ():
+        troubled = result.problem_by_cell()
+        result.strains += measure_strains(workspace, target, inputs, plan.limits, troubled)
     result.complete, result.seconds = True, round(time.monotonic() - began, 2)
     if folder:
         store.save(folder, result)
     return result
+
+
+def _batch_text(rounds: range, cells: Collection[Cell]) -> str:
+    cases = count(len({cell.case for cell in cells}), "case")
+    return f"Rounds {rounds.start + 1} to {rounds.stop}, {cases}{' undecided' * bool(rounds.start)}"

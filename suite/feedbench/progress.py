@@ -1,23 +1,20 @@
 """Tells the user, on standard error, what a run is doing and how long that will take."""
 
 import contextlib
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
 import rich.progress
 from rich.console import Console
-
-from feedbench.sampling.records import Cell
-from feedbench.units import count
 
 
 class Progress:
     """Shows nothing."""
 
-    def batch(self, rounds: range, cells: Collection[Cell]) -> None:
-        """These rounds are about to be run on these cells."""
+    def stage(self, text: str, steps: int) -> None:
+        """A piece of work begins."""
 
-    def step(self, cell: Cell) -> None:
-        """One cell has had its turn in one round. Called from any thread."""
+    def step(self) -> None:
+        """One of its steps is done. Called from any thread."""
 
 
 class _Shown(Progress):
@@ -25,15 +22,12 @@ class _Shown(Progress):
         self._bar = bar
         self._task = bar.add_task("Starting", total=None)
 
-    def batch(self, rounds: range, cells: Collection[Cell]) -> None:
-        cases = count(len({cell.case for cell in cells}), "case")
-        undecided = " undecided" if rounds.start else ""
-        text = f"Rounds {rounds.start + 1} to {rounds.stop}, {cases}{undecided}"
-        self._bar.reset(self._task, total=len(rounds) * len(cells), description=text)
-        if not self._bar.console.is_terminal:  # a log gets a line a batch
-            self._bar.console.print(text, highlight=False)
+    def stage(self, text: str, steps: int) -> None:
+        self._bar.reset(self._task, total=steps, description=text)
+        if not self._bar.console.is_terminal:  # a log gets a line a stage
+            self._bar.console.print(text, highlight=False, markup=False)
 
-    def step(self, cell: Cell) -> None:
+    def step(self) -> None:
         self._bar.advance(self._task)
 
 

@@ -39,3 +39,13 @@ def milliseconds(seconds: float) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def rough_size(size: float, unit: str = "") -> str:
+    """About three digits, in the multiples of 1,024 that --size takes."""
+    for prefix in ("", "K", "M", "G"):
+        if size < 999.5 or prefix == "G":
+            break
+        size /= 1024
+    number = f"{size:.3g}" if size < 999.5 else f"{size:,.0f}"
+    return f"{number} {prefix}{'i' * bool(prefix)}{unit}" if unit else number + prefix

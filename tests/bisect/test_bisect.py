@@ -224,5 +224,6 @@ def test_a_step_by_itself(feedbench, repository):
         repository.git("checkout", "-q", commit)
         feedbench("bisect-step", made[0], *QUICK, exits=exits)
     # Git must stop, and not take these for a bad commit.
+    assert "No such option" in feedbench("bisect-step", "--sise", "1K", exits=128).stderr
     assert "name GOOD" in feedbench("bisect-step", *QUICK, exits=128).stderr
     assert "nothing to bisect" in feedbench("bisect-step", *made[:2], *QUICK, exits=128).stderr

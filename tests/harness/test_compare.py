@@ -35,7 +35,8 @@ def test_an_uncommitted_slowdown_trips_the_gate(feedbench, repository, tmp_path)
 def test_a_result_folder_holds_standard_files_and_nothing_private(feedbench, tmp_path):
     leak = on_finish("""
         import socket
-        if self._streams: raise OSError(f"{__file__} {os.path.expanduser('~')} {socket.gethostname()}")
+        private = f"{__file__} {os.path.expanduser('~')} {socket.gethostname()}"
+        if self._streams: raise OSError(private)
     """)
     folder = strata(tmp_path / "elsewhere" / "leaky", leak)
     (here := tmp_path / "here").mkdir()
@@ -156,3 +157,16 @@ def test_a_failure_on_a_corpus_does_not_quote_it(measured, tmp_path):
     result = measured("own", corpus="turns.jsonl", workloads=["standard"], samples=1)
     assert result.problem_by_cell()["corpus/9/16", "own"].message.startswith("ValueError (frontend")
     assert "-w standard" in reproducing_command(result)
+
+
+def test_memory_and_the_worst_feed_as_columns(feedbench, tmp_path):
+    strata(tmp_path / "own", on_finish("held = bytes(3 << 20); time.sleep(0.02)"))
+    columns = ("--column", "worst-feed", "--column", "memory")
+    done = feedbench("compare", "cursor", "own", *QUICK, *columns, "--out", "out")
+    assert "→ 3 MiB" in done.stdout or "→ 3.01 MiB" in done.stdout
+    (row,) = cases(feedbench("report", "out", "--format", "json"))
+    assert row["baseline_peak_bytes"] < 100_000 < 3 << 20 < row["peak_bytes"]
+    assert row["worst_feed_ms"] >= 20
+    header, rule, cells = (tmp_path / "out/report.md").read_text("utf-8").splitlines()[4:7]
+    assert header.endswith("| Change | Peak memory | Worst feed, µs |")
+    assert header.count("|") == rule.count("|") == cells.count("|")

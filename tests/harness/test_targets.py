@@ -98,7 +98,7 @@ def test_an_installed_copy_never_stands_in(measured, tmp_path, bare_python, prot
 import sys, importlib.machinery as machinery
 class Editable:
     def find_spec(name, path=None, target=None):
-        return machinery.PathFinder.find_spec(name, [{str(installed)!r}]) if name == "serve" else None
+        if name == "serve": return machinery.PathFinder.find_spec(name, [{str(installed)!r}])
 sys.meta_path.insert(0, Editable)
 """
     write(site_packages / "editable.py", finder)

@@ -11,15 +11,11 @@ import pytest
 from feedbench.errors import Exit, InputError
 from feedbench.jobs import profile
 from feedbench.jobs.profile import spy
-from feedbench.sampling.inputs import build_input
-from feedbench.sampling.records import Limits, Plan
-from feedbench.sampling.strain import measure_strain
-from feedbench.sampling.workers import Worker
-from feedbench.targets.resolve import resolve, resolve_all
+from feedbench.sampling.records import Plan
+from feedbench.targets.resolve import resolve_all
 from feedbench.targets.spec import Spec, parse_spec
 from feedbench.targets.workspace import Workspace
 from feedbench.worker.streaming import backlog
-from feedbench_workloads import WORKLOADS
 from support import on_finish, strata
 
 SLOW_LINE = 'sum(range(20_000)) < len("<script>")'
@@ -85,6 +81,8 @@ def test_the_command_leads_to_the_line(feedbench, tmp_path):
     assert source.read_text("utf-8").splitlines()[top["line"] - 1].strip() == SLOW_LINE
     assert document["lines"][0]["source"] == SLOW_LINE
     page = (folder / "report.html").read_text("utf-8")
+    feedbench("report", folder, "--out", "again")
+    assert (tmp_path / "again" / "report.html").read_text("utf-8") == page
     assert "&lt;script&gt;" in page
     assert "<script>" not in page
     links = {part.partition('"')[0] for part in page.split('href="#')[1:]}
@@ -123,16 +121,6 @@ def test_a_stall_and_its_memory_are_found(profiled, tmp_path):
     assert row["worst_feed_at"] == 100 * 16
     assert row["peak_allocated_bytes"] == pytest.approx(3 << 20, rel=0.02)
     assert row["peak_resident_bytes"] > row["resident_after_import_bytes"] > 1 << 20
-
-
-def test_the_columns_for_compare(tmp_path):
-    with Workspace() as workspace:
-        target = resolve(Spec(str(strata(tmp_path, STALLING))), workspace)
-        given = build_input(workspace, WORKLOADS["buffered"], 4096, "16")
-        with Worker(workspace, target, Limits()) as worker:
-            strain = measure_strain(worker, given)
-    assert strain.peak_bytes == pytest.approx(3 << 20, rel=0.02)
-    assert strain.worst_feed > 0.03
 
 
 @pytest.mark.parametrize(

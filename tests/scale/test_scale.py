@@ -2,7 +2,6 @@
 
 import csv
 import io
-import json
 import textwrap
 
 import pytest
@@ -73,7 +72,7 @@ def test_the_command_tells_rescan_from_callstream(feedbench, tmp_path):
     assert rescan["one_second_characters"] < callstream["one_second_characters"]
 
     folder = tmp_path / "out"
-    assert scale.report(scale.load(folder)).document == json.loads(done.stdout)
+    assert feedbench("report", folder, "--format", "json").stdout == done.stdout
     assert (folder / "scaling.png").read_bytes().startswith(b"\x89PNG")
     assert "feedbench profile rescan -w buffered" in (folder / "report.html").read_text("utf-8")
     rows = csv.DictReader(io.StringIO((folder / "report.csv").read_text("utf-8")))

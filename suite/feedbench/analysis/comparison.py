@@ -5,8 +5,9 @@ import statistics
 from dataclasses import dataclass
 
 from feedbench.analysis.statistics import Estimate, Judgement, error_rate, estimate, judge
+from feedbench.errors import ProblemKind
 from feedbench.result.model import Result
-from feedbench.sampling.records import Case, Cell, Clock, Plan, Problem, ProblemKind
+from feedbench.sampling.records import Case, Cell, Clock, Plan, Problem, Strain
 
 Verdict = Judgement | ProblemKind
 
@@ -20,6 +21,7 @@ class Timing:
     clock: Clock
     by_round: dict[int, float]
     problem: Problem | None
+    strain: Strain | None = None
 
     @property
     def cell(self) -> Cell:
@@ -52,13 +54,15 @@ class Comparison:
 def timings(result: Result) -> dict[Cell, Timing]:
     """In the table's order: by case, then by target."""
     samples, problems = result.samples_by_cell(), result.problem_by_cell()
-    clocks = result.clock_by_case()
+    clocks, strains = result.clock_by_case(), {strain.cell: strain for strain in result.strains}
     found = {}
     for case in result.cases:
         for target in result.targets:
             cell, clock = Cell(case.name, target.label), clocks[case.name]
             times = {} if cell in problems else {s.round: s.seconds(clock) for s in samples[cell]}
-            found[cell] = Timing(case, target.label, clock, times, problems.get(cell))
+            found[cell] = Timing(
+                case, target.label, clock, times, problems.get(cell), strains.get(cell)
+            )
     return found
 
 

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from feedbench.analysis.growth import FITTED_SIZES, Exponent, Point, fit_exponent, is_superlinear
+from feedbench.errors import ProblemKind
 from feedbench.result.model import Result
-from feedbench.sampling.records import Case, Cell, Clock, Problem, ProblemKind, Sample
+from feedbench.sampling.records import Case, Cell, Clock, Problem, Sample
 
 Verdict = Literal["linear", "superlinear"] | ProblemKind
 #: Each size that was measured, smallest first, with its samples.

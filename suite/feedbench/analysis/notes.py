@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from feedbench.analysis.comparison import comparisons
 from feedbench.result.model import Result
-from feedbench.sampling.records import Cell, Sample
+from feedbench.sampling.records import Cell, Problem, Sample
 
 _CROWDED = 0.1  # the share of a parse's elapsed time that went to other processes
 _NOISY_SPREAD = 0.04
@@ -28,7 +28,12 @@ def notes(result: Result) -> list[Note]:
     return about_cells + [Note(text, frozenset()) for text in _conditions(result)]
 
 
-def crowding(samples: list[Sample]) -> float:
+def problem_text(problem: Problem) -> str:
+    verbs = {"wrong": "gave wrong output", "failed": "failed", "unsupported": "cannot run this"}
+    return f"{problem.cell.target} {verbs[problem.kind]}: {problem.message}"
+
+
+def _crowding(samples: list[Sample]) -> float:
     """The share of elapsed time in which a parse could have run, and something else did."""
     running = [sample for sample in samples if not sample.waited]
     elapsed = sum(sample.elapsed for sample in running)
@@ -36,12 +41,11 @@ def crowding(samples: list[Sample]) -> float:
 
 
 def _problems(result: Result) -> Iterator[tuple[str, Cell]]:
-    verbs = {"wrong": "gave wrong output", "failed": "failed", "unsupported": "cannot run this"}
     problems = result.problem_by_cell()
     for case in result.cases:
         for target in result.targets:
             if problem := problems.get(Cell(case.name, target.label)):
-                yield f"{target.label} {verbs[problem.kind]}: {problem.message}", problem.cell
+                yield problem_text(problem), problem.cell
 
 
 def _waits(result: Result) -> Iterator[tuple[str, Cell]]:
@@ -73,7 +77,7 @@ def _conditions(result: Result) -> Iterator[str]:
     if result.machine.on_battery:
         yield "The machine was on battery, where clock speeds vary. Plug it in."
     # Where CPU time ticks coarsely, it is not a measure of crowding either.
-    if result.machine.system == "Linux" and (share := crowding(result.samples)) > _CROWDED:
+    if result.machine.system == "Linux" and (share := _crowding(result.samples)) > _CROWDED:
         effect = "CPU time leaves that out" if result.clock == "cpu" else "the times include that"
         yield (
             f"Other processes held the CPU for {share:.0%} of the time; {effect}, and the intervals"

@@ -29,6 +29,7 @@ COMMANDS = {
     "list": "listing:list_all",
     "doctor": "doctor:doctor",
 }
+_STOP_GIT = 128  # `git bisect run` would read our usual 2 and 3 as "this commit is bad"
 
 
 def main() -> None:
@@ -36,12 +37,20 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):  # a pipe on Windows would be cp1252
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # tidy up as for Ctrl-C
+    code = _run()
+    if sys.argv[1:2] == ["bisect-step"] and code in (Exit.BAD_INPUT, Exit.TARGET_FAILED):
+        code = _STOP_GIT
+    sys.exit(code)
+
+
+def _run() -> str | int | None:
     try:
-        _app()(prog_name="feedbench")
-    except (InputError, OSError) as error:
-        _fail(error, Exit.BAD_INPUT)
-    except TargetError as error:
-        _fail(error, Exit.TARGET_FAILED)
+        return int(_app()(prog_name="feedbench"))
+    except SystemExit as stop:  # which is how Typer always ends
+        return stop.code
+    except (InputError, OSError, TargetError) as error:
+        typer.echo(f"feedbench: {' '.join(str(error).split())}", err=True)
+        return Exit.TARGET_FAILED if isinstance(error, TargetError) else Exit.BAD_INPUT
 
 
 def _app() -> typer.Typer:
@@ -78,8 +87,3 @@ def _top_level(
     Start with `feedbench compare main` in your server's checkout, or anywhere with
     `feedbench compare rescan callstream`.
     """
-
-
-def _fail(error: Exception, code: Exit) -> None:
-    typer.echo(f"feedbench: {' '.join(str(error).split())}", err=True)
-    sys.exit(code)

@@ -15,11 +15,9 @@ from feedbench.commands.options import (
     TargetOptions,
     tell,
 )
-from feedbench.errors import InputError, TargetError
+from feedbench.errors import InputError
 from feedbench.sampling.records import Plan
 from feedbench.targets.git import Repository
-
-_ABORT = 128  # git would read our usual 2 and 3 as "this commit is bad"
 
 
 class Find(StrEnum):
@@ -85,12 +83,8 @@ def bisect_step(
     from feedbench.analysis.bisection import Goal
     from feedbench.jobs.bisect.step import step
 
-    try:
-        plan, [spec] = _plan(cases, corpus, sampling, targets), targets.specs([None])
-        answer = step(_repository(), good, bad, plan, Goal(find) if find else None, spec, tell)
-    except (InputError, TargetError, OSError) as error:
-        tell(f"feedbench: {error}")
-        raise Stop(_ABORT) from error
+    plan, [spec] = _plan(cases, corpus, sampling, targets), targets.specs([None])
+    answer = step(_repository(), good, bad, plan, Goal(find) if find else None, spec, tell)
     print(answer.name.lower())
     raise Stop(answer)
 

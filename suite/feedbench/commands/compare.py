@@ -1,10 +1,11 @@
 """`compare` and `run`."""
 
 from collections.abc import Sequence
+from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
 import msgspec
-from typer import Argument
+from typer import Argument, Option
 from typer import Exit as Stop
 
 from feedbench.commands.options import (
@@ -25,6 +26,16 @@ if TYPE_CHECKING:
     from feedbench.result.model import Result
 
 
+class Column(StrEnum):
+    MEMORY = "memory"
+    WORST_FEED = "worst-feed"
+
+
+Columns = Annotated[
+    list[Column] | None, Option(help="Add the peak allocation, or the slowest feed; repeatable.")
+]
+
+
 def compare(
     baseline: Annotated[str, Argument(metavar="BASELINE", help=TARGET_HELP)],
     candidates: Annotated[
@@ -36,14 +47,14 @@ def compare(
     corpus: CorpusOption = None,
     sampling: SamplingOptions,
     targets: TargetOptions,
+    column: Columns = None,
     output: OutputOptions,
     fail_on_slower: FailOnSlower = False,
 ) -> None:
     """Measure candidates against a baseline, and print the table."""
     words: list[str | None] = [baseline, *candidates] if candidates else [baseline, None]
-    result = measure_and_report(
-        targets.specs(words), sampling.plan(cases, targets.limits(), corpus), output
-    )
+    plan = _with_columns(sampling.plan(cases, targets.limits(), corpus), column)
+    result = measure_and_report(targets.specs(words), plan, output)
     raise Stop(exit_code(result, fail_on_slower))
 
 
@@ -54,12 +65,17 @@ def run(
     corpus: CorpusOption = None,
     sampling: SamplingOptions,
     targets: TargetOptions,
+    column: Columns = None,
     output: OutputOptions,
 ) -> None:
     """Measure one target, and print its table."""
-    plan = sampling.plan(cases, targets.limits(), corpus)
+    plan = _with_columns(sampling.plan(cases, targets.limits(), corpus), column)
     plan = msgspec.structs.replace(plan, samples=plan.samples or PUBLISHED_SAMPLES)
     raise Stop(exit_code(measure_and_report(targets.specs([target]), plan, output)))
+
+
+def _with_columns(plan: Plan, columns: Columns) -> Plan:
+    return msgspec.structs.replace(plan, columns=[c.value for c in Column if c in (columns or ())])
 
 
 def measure_and_report(specs: Sequence[Spec], plan: Plan, output: OutputOptions) -> "Result":

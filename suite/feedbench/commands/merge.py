@@ -12,7 +12,7 @@ from feedbench.commands.options import FailOnSlower, OutputOptions, tell
 
 def merge(
     folders: Annotated[
-        list[Path], Argument(metavar="RESULT...", help="A result, or a folder that holds results.")
+        list[Path], Argument(metavar="RESULT", help="A result, or a folder that holds results.")
     ],
     *,
     platform: Annotated[

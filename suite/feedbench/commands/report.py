@@ -1,21 +1,30 @@
 """`report`."""
 
 import os
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 from typer import Argument
 from typer import Exit as Stop
 
 from feedbench.commands.compare import exit_code
 from feedbench.commands.options import FailOnSlower, OutputOptions, tell
+from feedbench.errors import Exit
 
 if TYPE_CHECKING:
-    from feedbench.result.model import Result
+    from feedbench.report.output import Report
+
+
+class _Opened(NamedTuple):
+    report: "Report"
+    write: Callable[[Path], None]
+    gate: Exit
 
 
 def report(
-    folders: Annotated[list[Path], Argument(metavar="RESULT...", help="A result's folder.")],
+    folders: Annotated[list[Path], Argument(metavar="RESULT", help="A result's folder.")],
     *,
     output: OutputOptions,
     fail_on_slower: FailOnSlower = False,
@@ -24,37 +33,41 @@ def report(
 
     The pages and plots are written to --out, or else to a single result's folder if it lacks them.
     """
-    from feedbench.result import store
     from feedbench.result.folder import claim_folder
 
-    results = [store.load(folder) for folder in folders]
-    destination = claim_folder(output.out, "report") if output.out else None
-    if len(results) == 1:
-        destination = destination or _lacking_pages(folders[0])
-        _report_one(results[0], output.format, destination)
-    else:
-        _report_several(results, output.format, destination)
+    first, *others = folders
+    opened = _open_several(folders) if others else _open(first)
+    destination = None if others else _lacking_pages(first)
+    if output.out:
+        destination = claim_folder(output.out, "report")
+    opened.report.print(output.format)
     if destination:
+        opened.write(destination)
         tell(f"Wrote {destination / 'report.html'}")
     if fail_on_slower:
-        raise Stop(max(exit_code(result, fail_on_slower) for result in results))
+        raise Stop(opened.gate)
 
 
-def _report_one(result: "Result", format_: str, destination: Path | None) -> None:
+def _open(folder: Path) -> _Opened:
+    from feedbench.jobs import profile, scale
     from feedbench.report.results import result_report, write_result_report
+    from feedbench.result import store
 
-    result_report(result).print(format_)
-    if destination:
-        write_result_report(destination, result)
+    if job := next((job for job in (scale, profile) if (folder / job.FILE).exists()), None):
+        study = job.load(folder)
+        return _Opened(job.report(study), lambda to: job.write(to, study), job.exit_code(study))
+    result = store.load(folder)
+    write = partial(write_result_report, result=result)
+    return _Opened(result_report(result), write, exit_code(result, fail_on_slower=True))
 
 
-def _report_several(results: list["Result"], format_: str, destination: Path | None) -> None:
+def _open_several(folders: list[Path]) -> _Opened:
     from feedbench.report.joined import joined_report, named_results, write_joined_report
+    from feedbench.result import store
 
-    named = named_results(results)
-    joined_report(named).print(format_)
-    if destination:
-        write_joined_report(destination, named)
+    named = named_results([store.load(folder) for folder in folders])
+    gate = max(exit_code(result, fail_on_slower=True) for result in named.values())
+    return _Opened(joined_report(named), partial(write_joined_report, results=named), gate)
 
 
 def _lacking_pages(folder: Path) -> Path | None:

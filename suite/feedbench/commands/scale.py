@@ -23,7 +23,7 @@ USUAL_PLAN = Plan(workloads=["standard", "hostile"], sizes=[16 << 20], chunks=[]
 
 
 def scale(
-    words: Annotated[list[str], Argument(metavar="TARGET...", help=TARGET_HELP)],
+    words: Annotated[list[str], Argument(metavar="TARGET", help=TARGET_HELP)],
     *,
     workload: Workloads = None,
     size: Annotated[str, Option(metavar="CHARS", help="The largest size to try.")] = short_size(

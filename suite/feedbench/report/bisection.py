@@ -87,7 +87,12 @@ def _summary(found: Bisection) -> Iterator[str]:
 
 def _ends_table(found: Bisection) -> tuple[list[str], list[list[str]]]:
     rows = [
-        [workload_label(c.case, found.ends), long_size(c.case.size), *change_text(c), c.verdict]
+        [
+            workload_label(c.case, found.ends),
+            long_size(c.case.size),
+            *change_text(c.estimate, c.verdict),
+            c.verdict,
+        ]
         for c in comparisons(found.ends)
     ]
     return ["Workload", "Size>", "Change>", "Interval", "Verdict"], rows
@@ -131,7 +136,7 @@ def _change(comparison: Comparison) -> str:
     before, after = comparison.before.median, comparison.after.median
     if not (before and after):
         return f"wrong: {comparison.after.problem and comparison.after.problem.message}"
-    change, interval = change_text(comparison)
+    change, interval = change_text(comparison.estimate, comparison.verdict)
     times = f"{milliseconds(before)} → {milliseconds(after)} ms"
     return f"{change} {interval} {comparison.verdict}, {times}"
 

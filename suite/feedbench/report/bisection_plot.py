@@ -40,7 +40,8 @@ def _draw(chart: RowChart, found: Bisection, commits: list[str]) -> None:
         rows = list(map(commits.index, ends))
         axes.plot([places[commit] for commit in ends], rows, color=colour, lw=2)
         axes.plot(places[finding.after], rows[1], "o", color=colour, markersize=6.5)
-        words[finding.after] = f"{change_text(finding.comparison)[0]} {found.goal}".strip(), colour
+        change, _ = change_text(finding.comparison.estimate, finding.comparison.verdict)
+        words[finding.after] = f"{change} {found.goal}".strip(), colour
     for commit, (text, ink) in words.items():
         axes.text(1.015, commits.index(commit), text, color=ink, va="center", **across(axes))
 

@@ -4,18 +4,18 @@ import re
 
 from feedbench import system
 from feedbench.result.model import Result
-from feedbench.sampling.records import DEFAULT_SIZES, Plan
+from feedbench.sampling.records import DEFAULT_SIZES, Plan, Shard
 from feedbench.targets.model import Identity
 from feedbench.units import short_size
 
 
 def reproducing_command(result: Result) -> str:
-    targets = [_target_word(target, result) for target in result.targets]
+    targets = [target_word(target, result) for target in result.targets]
     verb = "compare" if result.candidates else "run"
     return system.quote_command(["feedbench", verb, *targets, *_options(result.plan)])
 
 
-def _target_word(target: Identity, result: Result) -> str:
+def target_word(target: Identity, result: Result) -> str:
     if target.kind == "folder":
         word = f"./{target.name}"
     elif target.commit and not target.edited:
@@ -45,6 +45,7 @@ def _options(plan: Plan) -> list[str]:
 
 
 def _option_values(plan: Plan) -> dict[str, list[str]]:
+    shard = plan.shard or Shard(1, 1)
     return {
         "-w": plan.workloads,
         "--size": list(map(short_size, plan.sizes)),
@@ -56,5 +57,6 @@ def _option_values(plan: Plan) -> dict[str, list[str]]:
         "--budget": [f"{plan.budget:g}"],
         "--timeout": [f"{plan.limits.timeout:g}"],
         "--memory": [short_size(plan.limits.memory)],
-        "--shard": [f"{plan.shard.number}/{plan.shard.of}"] if plan.shard else [],
+        "--shard": [f"{shard.number}/{shard.of}"],
+        "--column": list(plan.columns),
     }

@@ -25,12 +25,13 @@ def result_document(result: Result) -> dict[str, Any]:
 def _row(timing: Timing, comparison: Comparison | None) -> dict[str, Any]:
     ratio, low, high = (comparison and comparison.estimate) or (None, None, None)
     problem = timing.problem or (comparison and comparison.before.problem)
+    before = comparison.before if comparison else None
     return {
         "workload": timing.case.workload,
         "size": timing.case.size,
         "chunk": timing.case.chunk,
         "target": timing.target,
-        "baseline_ms": _milliseconds(comparison.before) if comparison else None,
+        "baseline_ms": before and _milliseconds(before),
         "median_ms": _milliseconds(timing),
         "ratio": ratio,
         "low": low,
@@ -39,6 +40,16 @@ def _row(timing: Timing, comparison: Comparison | None) -> dict[str, Any]:
         "verdict": comparison.verdict if comparison else problem and problem.kind,
         "clock": timing.clock,
         "problem": problem and f"{problem.cell.target}: {problem.message}",
+        **_strain("baseline_", before),
+        **_strain("", timing),
+    }
+
+
+def _strain(prefix: str, timing: Timing | None) -> dict[str, float | None]:
+    strain = timing and timing.strain
+    return {
+        f"{prefix}peak_bytes": strain.peak_bytes if strain else None,
+        f"{prefix}worst_feed_ms": round(strain.worst_feed * 1000, 6) if strain else None,
     }
 
 

@@ -9,7 +9,6 @@ import msgspec
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from feedbench.analysis.comparison import Comparison, Timing
 from feedbench.analysis.nights import shard_of
 from feedbench.analysis.statistics import Estimate
 from feedbench.report import pages
@@ -58,10 +57,7 @@ def night_html(night: Night, repository_url: str | None, *, in_site: bool) -> st
 
 
 def _values(night: Night) -> dict[str, Any]:
-    lines = [
-        Line(case_label(row.case), figure(row.case, row.step), figure(row.case, row.drift))
-        for row in night.rows
-    ]
+    lines = [Line(case_label(row.case), figure(row.step), figure(row.drift)) for row in night.rows]
     title = f"{night.date} on {job_label(night.platform, shard_of(night))}: {state(night)}"
     return {"night": night, "title": title, "findings": findings(night), "lines": lines}
 
@@ -82,13 +78,11 @@ def size_label(case: Case) -> str:
     return long_size(case.size) + f" (chunks: {case.chunk})" * (case.chunk != "16")
 
 
-def figure(case: Case, change: Change | None) -> Figure:
+def figure(change: Change | None) -> Figure:
     if not change:
         return Figure(NO_FIGURE)
     estimate = Estimate(change.ratio, change.low, change.high) if change.ratio else None
-    untimed = Timing(case, "", "cpu", {}, None)  # the history keeps ratios, not a runner's times
-    texts = change_text(Comparison(untimed, untimed, [], estimate, change.verdict))
-    return Figure(*texts, change.verdict)
+    return Figure(*change_text(estimate, change.verdict), change.verdict)
 
 
 def findings(night: Night) -> list[Finding]:
@@ -112,7 +106,7 @@ def slowdowns(regressions: Iterable[tuple[Row, Regression]]) -> list[Finding]:
     for row, each in regressions:
         heading = f"{each.kind.title()} since {each.found.since[:10]}"
         measured = each.now if each.now and each.now.ratio else None
-        change = figure(row.case, measured or each.found).change + " when found" * (not measured)
+        change = figure(measured or each.found).change + " when found" * (not measured)
         groups[heading, tuple(each.suspects)].append(f"{case_label(row.case)} {change}")
     return [
         Finding(heading, f"{'; '.join(cases)}.", suspects)

@@ -41,7 +41,7 @@ def _ratios(result: Result) -> Plot:
     reach = [1 - margin, 1 + margin]
     for row, each in enumerate(found):
         colour = VERDICT_COLOURS.get(each.verdict, GREY)
-        words = f"{change_text(each)[0]} {each.verdict}".strip()
+        words = f"{change_text(each.estimate, each.verdict)[0]} {each.verdict}".strip()
         axes.text(1.015, row, words, color=colour, va="center", **across(axes))
         if each.estimate:
             ratio, low, high = each.estimate

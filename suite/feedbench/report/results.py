@@ -67,6 +67,8 @@ def _terminal_view(table: Table) -> RenderableType:
         "interval" if table.compares else "range": [entry.interval for entry in entries],
         "verdict": verdicts,
     }
+    for place, heading in enumerate(table.extras):
+        columns[f"{heading.lower()}>"] = [entry.extras[place] for entry in entries]
     shown = {heading: cells for heading, cells in columns.items() if any(cells)}
     return Group(
         plain(table.title, "bold"),

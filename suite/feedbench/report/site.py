@@ -120,7 +120,7 @@ class Site:
         latest: dict[tuple[str, str], dict[str, Figure]] = {}
         for row, platform in rows:
             figures = latest.setdefault((row.case.workload, case_label(row.case)), {})
-            figures[platform] = figure(row.case, row.drift)
+            figures[platform] = figure(row.drift)
         return latest
 
     def _points(self) -> Iterator[dict[str, Any]]:

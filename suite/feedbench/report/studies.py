@@ -6,15 +6,14 @@ from typing import NamedTuple
 from rich.console import RenderableType
 
 from feedbench import system
-from feedbench.report.command import _target_word
+from feedbench.report.command import target_word
 from feedbench.report.facts import describe_target
 from feedbench.report.terminal import VERDICT_STYLES, grid, plain
 from feedbench.result.model import Result
-from feedbench.sampling.records import Limits, Problem
+from feedbench.sampling.records import Limits
 from feedbench.units import count, short_size
 
 _STYLES = VERDICT_STYLES | {"superlinear": VERDICT_STYLES["slower"]}
-_VERBS = {"wrong": "gave wrong output", "failed": "failed", "unsupported": "cannot run this"}
 
 
 class Grid(NamedTuple):
@@ -31,10 +30,6 @@ class Grid(NamedTuple):
         return grid(self.headings, ([plain(*cell) for cell in cells(row)] for row in self.rows))
 
 
-def problem_text(problem: Problem) -> str:
-    return f"{problem.cell.target} {_VERBS[problem.kind]}: {problem.message}"
-
-
 def facts(result: Result, method: str) -> list[tuple[str, str]]:
     machine = result.machine
     return [
@@ -47,17 +42,7 @@ def facts(result: Result, method: str) -> list[tuple[str, str]]:
 def command(verb: str, result: Result, options: Sequence[str]) -> str:
     """`options` come after the targets, and before the limits that differ from the usual."""
     limits, usual = result.plan.limits, Limits()
-    words = ["feedbench", verb, *(_target_word(t, result) for t in result.targets), *options]
+    words = ["feedbench", verb, *(target_word(t, result) for t in result.targets), *options]
     words += ["--timeout", f"{limits.timeout:g}"] * (limits.timeout != usual.timeout)
     words += ["--memory", short_size(limits.memory)] * (limits.memory != usual.memory)
     return system.quote_command(words)
-
-
-def rough_size(size: float, unit: str = "") -> str:
-    """About three digits, in the multiples of 1,024 that --size takes."""
-    for prefix in ("", "K", "M", "G"):
-        if size < 999.5 or prefix == "G":
-            break
-        size /= 1024
-    number = f"{size:.3g}" if size < 999.5 else f"{size:,.0f}"
-    return f"{number} {prefix}{'i' * bool(prefix)}{unit}" if unit else number + prefix

@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from feedbench.analysis.comparison import Comparison, Timing, comparisons, timings
+from feedbench.analysis.comparison import Timing, comparisons, timings
 from feedbench.analysis.notes import Note, notes
+from feedbench.analysis.statistics import Estimate
 from feedbench.result.model import Result
-from feedbench.sampling.records import Case, Cell
-from feedbench.units import count, long_size, milliseconds
+from feedbench.sampling.records import Case, Column
+from feedbench.units import count, long_size, milliseconds, rough_size
 
 NO_FIGURE = "–"
+_EXTRA_HEADINGS = {"memory": "Peak memory", "worst-feed": "Worst feed, µs"}
 _WIDEST_INTERVAL = 100  # high over low; two samples can give digits that say nothing
 
 
@@ -26,6 +28,7 @@ class Entry:
     verdict: str
     samples: int
     notes: list[int]
+    extras: list[str]  # under the table's `extras`
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,7 @@ class Table:
     caption: str
     warning: str
     compares: bool
+    extras: list[str]  # the headings of the optional columns
     entries: list[Entry]
     notes: list[str]  # numbered from 1
 
@@ -71,6 +75,7 @@ def build_table(result: Result) -> Table:
         caption=f"{caption}.",
         warning="" if result.complete else warning,
         compares=bool(result.candidates),
+        extras=[_EXTRA_HEADINGS[column] for column in result.plan.columns],
         entries=list(_entries(result, found)),
         notes=[note.text for note in found],
     )
@@ -82,16 +87,16 @@ def workload_label(case: Case, result: Result) -> str:
     return f"{case.workload} (chunks: {case.chunk})" if several else case.workload
 
 
-def change_text(comparison: Comparison) -> tuple[str, str]:
+def change_text(estimate: Estimate | None, verdict: str) -> tuple[str, str]:
     """The change and its interval: in percent, or as a factor where it is twofold or more."""
-    if not comparison.estimate:
+    if not estimate:
         return "", ""
-    ratio, low, high = comparison.estimate
+    ratio, low, high = estimate
     if low is None or high is None or high / low > _WIDEST_INTERVAL:
         return f"{_percent(ratio)}%", ""
-    if comparison.verdict == "slower" and ratio >= 2:
+    if verdict == "slower" and ratio >= 2:
         return f"{_factor(ratio)}×", f"[{_factor(low)}, {_factor(high)}]"
-    if comparison.verdict == "faster" and ratio <= 0.5:
+    if verdict == "faster" and ratio <= 0.5:
         return f"{_factor(1 / ratio)}×", f"[{_factor(1 / high)}, {_factor(1 / low)}]"
     return f"{_percent(ratio)}%", f"[{_percent(low)}, {_percent(high)}]"
 
@@ -102,21 +107,35 @@ def range_text(timing: Timing) -> str:
 
 
 def _entries(result: Result, found: list[Note]) -> Iterator[Entry]:
-    def place(timing: Timing) -> tuple[str, str, str]:
-        return workload_label(timing.case, result), long_size(timing.case.size), timing.target
-
-    def marks(*cells: Cell) -> list[int]:
-        return [n for n, note in enumerate(found, 1) if not note.cells.isdisjoint(cells)]
+    def entry(sides: list[Timing], figures: tuple[str, str], verdict: str, samples: int) -> Entry:
+        own, cells = sides[-1], {side.cell for side in sides}
+        return Entry(
+            workload=workload_label(own.case, result),
+            size=long_size(own.case.size),
+            target=own.target,
+            times=" → ".join(map(_median, sides)),
+            change=figures[0],
+            interval=figures[1],
+            verdict=verdict,
+            samples=samples,
+            notes=[number for number, note in enumerate(found, 1) if note.cells & cells],
+            extras=[" → ".join(_extra(c, side) for side in sides) for c in result.plan.columns],
+        )
 
     for each in comparisons(result):
-        before, after = each.before, each.after
-        times, samples = f"{_median(before)} → {_median(after)}", len(each.log_ratios)
-        notes = marks(before.cell, after.cell)
-        yield Entry(*place(after), times, *change_text(each), each.verdict, samples, notes)
+        figures = change_text(each.estimate, each.verdict)
+        yield entry([each.before, each.after], figures, each.verdict, len(each.log_ratios))
     for only in () if result.candidates else timings(result).values():
-        verdict, samples = only.problem.kind if only.problem else "", len(only.by_round)
-        notes = marks(only.cell)
-        yield Entry(*place(only), _median(only), "", range_text(only), verdict, samples, notes)
+        verdict = only.problem.kind if only.problem else ""
+        yield entry([only], ("", range_text(only)), verdict, len(only.by_round))
+
+
+def _extra(column: Column, timing: Timing) -> str:
+    if not timing.strain:
+        return NO_FIGURE
+    if column == "memory":
+        return rough_size(timing.strain.peak_bytes, "B")
+    return f"{timing.strain.worst_feed * 1e6:,.1f}"
 
 
 def _median(timing: Timing) -> str:

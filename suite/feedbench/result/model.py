@@ -1,14 +1,26 @@
 """Everything that a run found. Analysis and reports need nothing else."""
 
 from collections import defaultdict
-from typing import Annotated
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Annotated, Self
 
 from msgspec import Meta, Struct
 
-from feedbench import __version__
-from feedbench.sampling.machine import Machine
-from feedbench.sampling.records import Build, Case, Cell, Clock, Plan, Problem, Round, Sample
-from feedbench.targets.model import Identity
+from feedbench import __version__, system
+from feedbench.sampling.machine import Machine, describe_machine
+from feedbench.sampling.records import (
+    Build,
+    Case,
+    Cell,
+    Clock,
+    Plan,
+    Problem,
+    Round,
+    Sample,
+    Strain,
+)
+from feedbench.targets.model import Identity, Target
 
 FORMAT = 1
 _SEEN_WAIT = 0.005  # a wait under this share of a parse is not worth the noisier clock
@@ -31,7 +43,23 @@ class Result(Struct, kw_only=True):
     seconds: float = 0.0
     builds: dict[str, Build] = {}
     problems: list[Problem] = []
+    strains: list[Strain] = []  # only if the plan has columns
     samples: list[Sample] = []
+
+    @classmethod
+    def begun(
+        cls, plan: Plan, targets: Sequence[Target], cases: list[Case], lanes: int = 1
+    ) -> Self:
+        """The result of a run that starts now, on this machine."""
+        return cls(
+            started=datetime.now(UTC).isoformat(timespec="seconds"),
+            plan=plan,
+            targets=[target.identity for target in targets],
+            cases=cases,
+            machine=describe_machine(plan.protocol),
+            clock=system.PREFERRED_CLOCK if plan.protocol == "paired" else "elapsed",
+            lanes=lanes,
+        )
 
     @property
     def baseline(self) -> Identity:

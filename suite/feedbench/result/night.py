@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from feedbench import __version__
-from feedbench.sampling.records import Case, ProblemKind, Shard
+from feedbench.errors import ProblemKind
+from feedbench.sampling.records import Case, Shard
 
 FORMAT = 1
 

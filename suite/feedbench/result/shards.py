@@ -53,6 +53,7 @@ def _joined(platform: str, parts: Parts) -> Result:
         seconds=max(shard.seconds for shard in shards),
         builds={label: build for shard in shards for label, build in shard.builds.items()},
         problems=[problem for shard in shards for problem in shard.problems],
+        strains=[strain for shard in shards for strain in shard.strains],
         samples=[sample for shard in shards for sample in shard.samples],
     )
 

@@ -9,6 +9,7 @@ import io
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 import pyperf
@@ -20,6 +21,8 @@ from feedbench.sampling.records import Cell, Round, Sample
 
 MANIFEST = "manifest.json"
 JOURNAL = "rounds.jsonl"
+
+Stored = TypeVar("Stored", bound=Result)
 
 
 class _Manifest(Result, kw_only=True):
@@ -56,14 +59,7 @@ def load(path: Path) -> Result:
     folder = path.parent if path.name == MANIFEST else path
     if not (folder / MANIFEST).is_file():
         raise InputError(f"{path} is not a result: there is no {MANIFEST} in it")
-    with _reading(folder / MANIFEST) as text:
-        version = msgspec.json.decode(text, type=_Versioned).format
-        if version > FORMAT:
-            raise InputError(
-                f"{folder} is in format {version}, from a newer feedbench; this one reads up to"
-                f" format {FORMAT}, so upgrade it"
-            )
-        fields = msgspec.structs.asdict(msgspec.json.decode(text, type=_Manifest))
+    fields = msgspec.structs.asdict(read_versioned(folder / MANIFEST, _Manifest))
     counts = fields.pop("sample_counts")
     result = Result(**fields)
     if counts is None:
@@ -74,6 +70,22 @@ def load(path: Path) -> Result:
                 result.samples += _read_samples(file, label, counts[label])
     _check_cells(folder, result)
     return result
+
+
+def read_versioned(file: Path, kind: type[Stored]) -> Stored:
+    with _reading(file) as text:
+        version = msgspec.json.decode(text, type=_Versioned).format
+        if version > FORMAT:
+            raise InputError(
+                f"{file} is in format {version}, from a newer feedbench; this one reads up to"
+                f" format {FORMAT}, so upgrade it"
+            )
+        return msgspec.json.decode(text, type=kind)
+
+
+def write_versioned(file: Path, result: Result) -> None:
+    """For results that are kept whole in one file, as those of `scale` and `profile` are."""
+    write_whole(file, msgspec.json.encode(result) + b"\n")
 
 
 @contextlib.contextmanager

@@ -1,56 +1,68 @@
-"""One worker for many requests, for jobs that study a target and need no fresh processes."""
+"""A target's worker, kept for as long as it survives."""
 
-from feedbench.errors import TargetError, UnsupportedError
+import threading
+from functools import partial
+from typing import Any
+
+from feedbench.errors import ImportFailedError, WrongOutputError
 from feedbench.sampling.inputs import Input
-from feedbench.sampling.records import Build, Cell, Limits, ProblemKind, Sample
-from feedbench.sampling.sampler import _SHORTEST_TIME
+from feedbench.sampling.records import Build, Cell, Limits, Sample
 from feedbench.sampling.workers import Worker
 from feedbench.targets.model import Target
 from feedbench.targets.workspace import Workspace
 from feedbench.worker.timing import Parse
 
 
-class WrongOutputError(TargetError):
-    """A parse did not give the known answer."""
-
-
-def problem_kind(error: TargetError | UnsupportedError) -> ProblemKind:
-    if isinstance(error, UnsupportedError):
-        return "unsupported"
-    return "wrong" if isinstance(error, WrongOutputError) else "failed"
-
-
 class LastingWorker:
     """Started when first needed and again after a crash, but not after a failed import."""
 
-    def __init__(self, workspace: Workspace, target: Target, limits: Limits) -> None:
+    def __init__(
+        self,
+        workspace: Workspace,
+        target: Target,
+        limits: Limits,
+        *,
+        cpu: int | None = None,
+        hash_seed: int = 0,
+        cancelled: threading.Event | None = None,
+    ) -> None:
+        self.workspace = workspace
         self.target = target
         self.build: Build | None = None
-        self._workspace = workspace
-        self._limits = limits
+        self.import_error: ImportFailedError | None = None
+        self._new_worker = partial(Worker, workspace, target, limits, cpu, hash_seed, cancelled)
         self._worker: Worker | None = None
-        self._import_error: TargetError | None = None
+
+    @property
+    def lost(self) -> bool:
+        """Whether the last request ended the process."""
+        return not self._worker or self._worker.closed
 
     def start(self) -> Worker:
-        if self._import_error:
-            raise self._import_error
+        if self.import_error:
+            raise self.import_error
         if not self._worker or self._worker.closed:
             try:
-                self._worker = Worker(self._workspace, self.target, self._limits)
-            except TargetError as error:
-                self._import_error = error
+                self._worker = self._new_worker()
+            except ImportFailedError as error:
+                self.import_error = error
                 raise
             self.build = Build(**self._worker.ask("session.describe"))
         return self._worker
 
+    def ask(self, operation: str, on: Input, **arguments: Any) -> Any:
+        """As `Worker.ask`."""
+        return self.start().ask(operation, on, **arguments)
+
     def sample(self, given: Input) -> Sample:
-        """Time one parse. Raises WrongOutputError, and all that `Worker.ask` does."""
-        parse: Parse = self.start().ask("timing.parse", given)
+        """Time one parse, for jobs that need no fresh processes. May raise WrongOutputError."""
+        parse: Parse = self.ask("timing.parse", given)
         if parse["difference"]:
-            raise WrongOutputError(self._workspace.anonymous(parse["difference"]))
+            raise WrongOutputError(self.workspace.anonymous(parse["difference"]))
         cell = Cell(given.case.name, self.target.label)
-        cpu, elapsed = max(parse["cpu"], _SHORTEST_TIME), max(parse["elapsed"], _SHORTEST_TIME)
-        return Sample(cell, 0, cpu, elapsed, parse["waited"], 1, parse["output_hash"])
+        return Sample(
+            cell, 0, parse["cpu"], parse["elapsed"], parse["waited"], 1, parse["output_hash"]
+        )
 
     def close(self) -> None:
         if self._worker:

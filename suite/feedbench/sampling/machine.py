@@ -23,7 +23,7 @@ class Machine(Struct, frozen=True):
     on_battery: bool = False
 
 
-def describe_machine(protocol: Protocol = "paired") -> Machine:
+def describe_machine(protocol: Protocol) -> Machine:
     facts = _pyperf_facts()
     battery = psutil.sensors_battery()
     return Machine(

@@ -13,10 +13,10 @@ import psutil
 from feedbench import system
 from feedbench.errors import TargetError, UnsupportedError
 from feedbench.sampling.inputs import Input
+from feedbench.sampling.lasting import LastingWorker
 from feedbench.sampling.machine import cpu_quota
-from feedbench.sampling.records import Build, Cell, Round
+from feedbench.sampling.records import Cell, Round
 from feedbench.sampling.sampler import Sampler, Times
-from feedbench.sampling.workers import Worker
 from feedbench.targets.model import Target
 from feedbench.worker.timing import Parse
 
@@ -75,8 +75,17 @@ class _Lane:
         self.cpu = cpu
         self._sampler = sampler
         self._round = round_
-        self._cancelled = cancelled
-        self._workers: dict[str, Worker] = {}
+        self._workers = {
+            target.label: LastingWorker(
+                sampler.workspace,
+                target,
+                sampler.plan.limits,
+                cpu=cpu,
+                hash_seed=sampler.hash_seed(round_.number),
+                cancelled=cancelled,
+            )
+            for target in sampler.targets
+        }
 
     def run(self, cells: Collection[Cell]) -> Round:
         sampler = self._sampler
@@ -88,6 +97,7 @@ class _Lane:
         finally:
             for worker in self._workers.values():
                 worker.close()
+        self._round.builds = {label: w.build for label, w in self._workers.items() if w.build}
         return self._round
 
     def _take_turns(self, given: Input, targets: Sequence[Target]) -> None:
@@ -105,7 +115,7 @@ class _Lane:
             cell = Cell(given.case.name, target.label)
             if own := parses.get(target.label):
                 self._sampler.record(self._round, cell, own, _best(own))
-            self._sampler.on_step(cell)
+            self._sampler.on_step()
 
     def _order(self, given: Input, targets: Sequence[Target]) -> list[Target]:
         """Random, as a rhythm can lock onto the scheduler's; reversed every other round."""
@@ -117,27 +127,11 @@ class _Lane:
     def _turn(self, target: Target, given: Input) -> Parse | None:
         """None if the target could not do it."""
         try:
-            parse: Parse = self._worker(target).ask("timing.parse", given)
+            parse: Parse = self._workers[target.label].ask("timing.parse", given)
         except (TargetError, UnsupportedError) as error:
             self._sampler.record_error(self._round, Cell(given.case.name, target.label), error)
             return None
         return parse
-
-    def _worker(self, target: Target) -> Worker:
-        """Started when first needed, and again after a crash."""
-        worker = self._workers.get(target.label)
-        if not worker or worker.closed:
-            sampler, number = self._sampler, self._round.number
-            worker = self._workers[target.label] = Worker(
-                sampler.workspace,
-                target,
-                sampler.plan.limits,
-                cpu=self.cpu,
-                hash_seed=sampler.hash_seed(number),
-                cancelled=self._cancelled,
-            )
-            self._round.builds[target.label] = Build(**worker.ask("session.describe"))
-        return worker
 
 
 def _enough(turns: Collection[list[Parse]]) -> bool:

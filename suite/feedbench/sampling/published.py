@@ -35,7 +35,7 @@ class Published(Sampler):
                         self._sample(round_, cell, target, given)
                     except (TargetError, UnsupportedError) as error:
                         self.record_error(round_, cell, error)
-                    self.on_step(cell)
+                    self.on_step()
             yield round_
 
     def _sample(self, round_: Round, cell: Cell, target: Target, given: Input) -> None:

@@ -4,11 +4,12 @@ from typing import Annotated, Literal, NamedTuple
 
 from msgspec import Meta, Struct
 
+from feedbench.errors import ProblemKind
 from feedbench.units import short_size
 
 Protocol = Literal["paired", "pyperf"]
+Column = Literal["memory", "worst-feed"]
 Clock = Literal["cpu", "elapsed"]
-ProblemKind = Literal["wrong", "failed", "unsupported"]
 Seconds = Annotated[float, Meta(gt=0)]
 
 DEFAULT_SIZES = [32 << 10, 128 << 10]
@@ -40,6 +41,7 @@ class Plan(Struct, frozen=True, kw_only=True):
     budget: float = 60.0
     limits: Limits = Limits()
     shard: Shard | None = None
+    columns: list[Column] = []
 
 
 class Case(Struct, frozen=True):
@@ -79,6 +81,14 @@ class Sample(Struct, frozen=True):
 
     def seconds(self, clock: Clock) -> float:
         return self.cpu if clock == "cpu" else self.elapsed
+
+
+class Strain(Struct, frozen=True):
+    """The two figures of a parse that its total time hides."""
+
+    cell: Cell
+    peak_bytes: int  # that the parser had allocated
+    worst_feed: float  # seconds; `finish` counts as a feed
 
 
 class Problem(Struct, frozen=True):

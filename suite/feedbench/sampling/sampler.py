@@ -5,15 +5,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Generator, Sequence
 from typing import NamedTuple
 
-from feedbench.errors import ImportFailedError, TargetError, UnsupportedError
+from feedbench.errors import ImportFailedError, ProblemKind, TargetError, UnsupportedError
 from feedbench.sampling.corpus import without_quotation
 from feedbench.sampling.inputs import Input
-from feedbench.sampling.records import Cell, Plan, Problem, ProblemKind, Round, Sample
+from feedbench.sampling.records import Cell, Plan, Problem, Round, Sample
 from feedbench.targets.model import Target
 from feedbench.targets.workspace import Workspace
 from feedbench.worker.timing import Parse
-
-_SHORTEST_TIME = 1e-7  # a clock may not tick at all during a parse, and ratios need more than zero
 
 
 class Times(NamedTuple):
@@ -31,7 +29,7 @@ class Sampler(ABC):
         plan: Plan,
         targets: Sequence[Target],
         inputs: Sequence[Input],
-        on_step: Callable[[Cell], None],
+        on_step: Callable[[], None],
     ) -> None:
         self.workspace = workspace
         self.plan = plan
@@ -68,7 +66,7 @@ class Sampler(ABC):
     def record_error(
         self, round_: Round, cell: Cell, error: TargetError | UnsupportedError
     ) -> None:
-        kind: ProblemKind = "failed" if isinstance(error, TargetError) else "unsupported"
+        kind = error.kind
         for case in (given.case for given in self.inputs):
             if isinstance(error, ImportFailedError):
                 self._drop(round_, Cell(case.name, cell.target), kind, str(error))
@@ -83,10 +81,8 @@ class Sampler(ABC):
         if fault := self._fault(cell, parses):
             self._drop(round_, cell, "wrong", self.workspace.anonymous(fault))
             return
-        cpu, elapsed = max(times.cpu, _SHORTEST_TIME), max(times.elapsed, _SHORTEST_TIME)
-        output_hash = parses[0]["output_hash"]
         round_.samples.append(
-            Sample(cell, round_.number, cpu, elapsed, times.waited, len(parses), output_hash)
+            Sample(cell, round_.number, *times, len(parses), parses[0]["output_hash"])
         )
 
     def _fault(self, cell: Cell, parses: Sequence[Parse]) -> str | None:

@@ -1,17 +1,32 @@
-"""The two figures of a parse that its total time hides."""
+"""Measures the table's optional columns, in passes of their own since both slow a parse."""
 
-from msgspec import Struct
+import contextlib
+from collections.abc import Collection, Sequence
 
+from feedbench.errors import TargetError
 from feedbench.sampling.inputs import Input
-from feedbench.sampling.workers import Worker
+from feedbench.sampling.lasting import LastingWorker
+from feedbench.sampling.records import Cell, Limits, Strain
+from feedbench.targets.model import Target
+from feedbench.targets.workspace import Workspace
 
 
-class Strain(Struct, frozen=True):
-    peak_bytes: int  # that the parser had allocated
-    worst_feed: float  # seconds; `finish` counts as a feed
-
-
-def measure_strain(worker: Worker, given: Input) -> Strain:
-    """Takes three parses or more, unchecked, so keep it away from timed ones."""
-    worst_feed = worker.ask("streaming.latency", given)["worst"]  # first, as it also warms up
-    return Strain(max(worker.ask("streaming.allocation", given)), worst_feed)
+def measure_strains(
+    workspace: Workspace,
+    target: Target,
+    inputs: Sequence[Input],
+    limits: Limits,
+    leave_out: Collection[Cell],
+) -> list[Strain]:
+    found = []
+    with contextlib.closing(LastingWorker(workspace, target, limits)) as worker:
+        for given in inputs:
+            if (cell := Cell(given.case.name, target.label)) in leave_out:
+                continue
+            # Tracing allocations can push a slow parse past the timeout; its times still stand.
+            with contextlib.suppress(TargetError):
+                worst_feed = worker.ask("streaming.latency", given)["worst"]  # also a warm-up
+                found.append(
+                    Strain(cell, max(worker.ask("streaming.allocation", given)), worst_feed)
+                )
+    return found

@@ -135,7 +135,6 @@ class Worker(Watched):
         workspace: Workspace,
         target: Target,
         limits: Limits,
-        *,
         cpu: int | None = None,
         hash_seed: int = 0,
         cancelled: threading.Event | None = None,
@@ -173,7 +172,7 @@ class Worker(Watched):
 def at_import() -> Iterator[None]:
     try:
         yield
-    except TargetError as error:
+    except (TargetError, UnsupportedError) as error:
         raise ImportFailedError(f"at import: {error}") from error
 
 

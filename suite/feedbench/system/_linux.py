@@ -15,6 +15,7 @@ import psutil
 assert sys.platform == "linux", "feedbench runs on Linux and Windows"
 
 PREFERRED_CLOCK: Final = "cpu"
+VENV_PYTHON = "bin/python"
 SCHEDULING = {"paired": "normal priority", "pyperf": "normal priority"}
 
 quote_command = shlex.join
@@ -55,6 +56,12 @@ class ProcessTree:
 
 def pin(pid: int, cpu: int) -> None:
     psutil.Process(pid).cpu_affinity([cpu])
+
+
+def peak_resident(pid: int) -> int:
+    # Not getrusage, whose peak a process inherits from the one that started it.
+    status = Path(f"/proc/{pid}/status").read_bytes()
+    return int(status.partition(b"VmHWM:")[2].split()[0]) << 10
 
 
 def one_cpu_per_core() -> list[int]:

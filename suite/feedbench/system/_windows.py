@@ -3,6 +3,7 @@ import math
 import re
 import subprocess
 import sys
+import winreg
 from collections.abc import Sequence
 from ctypes import wintypes
 from typing import Any, Final
@@ -10,10 +11,10 @@ from typing import Any, Final
 import psutil
 
 assert sys.platform == "win32"
-import winreg
 
 # The CPU clocks tick every 15.6 ms, which is longer than most parses.
 PREFERRED_CLOCK: Final = "elapsed"
+VENV_PYTHON = "Scripts/python.exe"
 SCHEDULING = {"paired": "above-normal priority", "pyperf": "the highest priority allowed"}
 
 _CREATE_SUSPENDED = 0x4
@@ -49,7 +50,7 @@ class ProcessTree:
         limits = _JobLimits(flags=_KILL_ON_JOB_CLOSE)
         setting = _EXTENDED_LIMIT_INFORMATION, ctypes.byref(limits), ctypes.sizeof(limits)
         _checked(_kernel.SetInformationJobObject(self._job, *setting))
-        # Suspended until it is in the job: a virtual environment's python.exe starts a child at once.
+        # Suspended until it is in the job, as a virtual environment's python.exe starts a child.
         flags = _CREATE_SUSPENDED | subprocess.CREATE_NEW_PROCESS_GROUP
         self.process: subprocess.Popen[bytes] = subprocess.Popen(
             command, creationflags=flags, **options
@@ -70,6 +71,10 @@ def pin(pid: int, cpu: int) -> None:
     process = psutil.Process(pid)
     process.cpu_affinity([cpu])
     process.nice(psutil.ABOVE_NORMAL_PRIORITY_CLASS)  # elapsed time counts every interruption
+
+
+def peak_resident(pid: int) -> int:
+    return int(psutil.Process(pid).memory_info().peak_wset)
 
 
 def one_cpu_per_core() -> list[int]:

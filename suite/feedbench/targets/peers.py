@@ -1,11 +1,11 @@
 """Other servers' parsers: where their projects keep them, and where their environments are."""
 
 import os
-import sys
 from pathlib import Path
 
 import platformdirs
 
+from feedbench import system
 from feedbench.targets.layout import Layout
 
 _ADAPTERS = "feedbench.worker.adapters"
@@ -53,4 +53,4 @@ def peer_folder(name: str) -> Path:
 
 
 def peer_python(name: str) -> Path:
-    return peer_folder(name) / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
+    return peer_folder(name) / system.VENV_PYTHON

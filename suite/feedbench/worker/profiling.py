@@ -10,7 +10,7 @@ from typing import Any, TypedDict
 
 from feedbench.worker import clocks, timing
 from feedbench.worker.session import Session
-from feedbench.worker.streaming import collector_off
+from feedbench.worker.timing import collector_off
 
 _HARNESS = os.path.dirname(__file__) + os.sep
 _MOMENT = 0.1

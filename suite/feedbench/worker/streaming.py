@@ -4,14 +4,13 @@ A turn's `finish` counts as its last feed. Series are reduced to `STRETCHES` val
 equal share of the feeds.
 """
 
-import contextlib
 import gc
 import json
 import re
 import tracemalloc
 from array import array
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import accumulate, pairwise
 from typing import Any, TypeVar
@@ -112,17 +111,6 @@ def backlog(fed: Sequence[int], emitted: Sequence[int]) -> list[int]:
     return held
 
 
-@contextlib.contextmanager
-def collector_off() -> Iterator[None]:
-    """As in a timed parse."""
-    gc.collect()
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
-
-
 def _follow(turn: tuple[Start, list[str]], step: Step) -> None:
     start, chunks = turn
 
@@ -143,7 +131,7 @@ def _feed_times(turns: timing.Prepared) -> "array[float]":
         times.append(now() - began)
         return ()
 
-    with collector_off():
+    with timing.collector_off():
         for turn in turns:
             _follow(turn, step)
     return times

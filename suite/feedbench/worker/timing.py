@@ -1,6 +1,8 @@
 """The one timed loop, and the check of every output that it produces."""
 
+import contextlib
 import gc
+from collections.abc import Iterator
 from typing import Any, TypedDict
 
 from feedbench.worker import answers, clocks
@@ -8,6 +10,8 @@ from feedbench.worker.adapters import Adapter, Output, Start
 from feedbench.worker.session import CaseData, Session
 
 Prepared = list[tuple[Start, list[str]]]
+
+_SHORTEST_TIME = 1e-7  # a clock may not tick at all during a parse, and ratios need more than zero
 
 
 class Parse(TypedDict):
@@ -38,23 +42,28 @@ def drive(turns: Prepared) -> list[list[Any]]:
     return outputs
 
 
-def parse(session: Session, case: str) -> Parse:
-    data = session.case(case)
-    turns = prepare(session.adapter, data)
-    # Events are kept for the check, as no server would keep them; the collector would charge the
-    # parser for walking them.
+@contextlib.contextmanager
+def collector_off() -> Iterator[None]:
+    """We keep events that a server would drop, and the parser must not pay for walking them."""
     gc.collect()
     gc.disable()
     try:
+        yield
+    finally:
+        gc.enable()
+
+
+def parse(session: Session, case: str) -> Parse:
+    data = session.case(case)
+    turns = prepare(session.adapter, data)
+    with collector_off():
         waits, cpu, elapsed = clocks.waits(), clocks.cpu(), clocks.elapsed()
         emitted = drive(turns)
         elapsed, cpu, waits = clocks.elapsed() - elapsed, clocks.cpu() - cpu, clocks.waits() - waits
-    finally:
-        gc.enable()
     output_hash, difference, misread = check(session.adapter, data, emitted)
     return {
-        "cpu": cpu,
-        "elapsed": elapsed,
+        "cpu": max(cpu, _SHORTEST_TIME),
+        "elapsed": max(elapsed, _SHORTEST_TIME),
         "waited": waits > 0,
         "output_hash": output_hash,
         "difference": difference,

@@ -4,11 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from feedbench.jobs.check.examiner import Examiner, examine_each
+from feedbench.jobs.check.examining import examine_each
 from feedbench.jobs.check.replay import Replay, replay_corpus, replay_inputs
 from feedbench.jobs.check.workloads import Finding, check_workload, planned_series
 from feedbench.sampling.corpus import Corpus, read_corpus
 from feedbench.sampling.inputs import default_chunking, public_plan
+from feedbench.sampling.lasting import LastingWorker
 from feedbench.sampling.records import Build, Plan
 from feedbench.targets.model import Identity, Target
 from feedbench.targets.workspace import Workspace
@@ -60,10 +61,10 @@ def prepared_check(
     recorded = replay_inputs(workspace, corpus, usual_chunks) if corpus else []
     all_series = planned_series(workspace, plan, usual_chunks)
 
-    def check(examiner: Examiner) -> Checked:
-        findings = [check_workload(examiner, series) for series in all_series]
-        replay = replay_corpus(examiner, corpus, recorded) if corpus else None
-        return Checked(examiner.target.identity, examiner.build, findings, replay)
+    def check(worker: LastingWorker) -> Checked:
+        findings = [check_workload(worker, series) for series in all_series]
+        replay = replay_corpus(worker, corpus, recorded) if corpus else None
+        return Checked(worker.target.identity, worker.build, findings, replay)
 
     def check_all() -> Check:
         checked = examine_each(workspace, targets, plan.limits, check)

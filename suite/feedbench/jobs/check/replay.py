@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from feedbench.errors import TargetError, UnsupportedError
-from feedbench.jobs.check.examiner import Examiner
 from feedbench.sampling.corpus import Corpus, corpus_size, without_quotation
 from feedbench.sampling.inputs import Input, build_input, check_limits
+from feedbench.sampling.lasting import LastingWorker
 from feedbench.targets.workspace import Workspace
 
 AS_INTENDED, WRONG_CALL, RAISED = "as intended", "wrong call", "raised"
@@ -36,26 +36,26 @@ def replay_inputs(workspace: Workspace, corpus: Corpus, chunks: Sequence[str]) -
     return [build_input(workspace, workload, size, chunk, replay=True) for chunk in chunks]
 
 
-def replay_corpus(examiner: Examiner, corpus: Corpus, inputs: Sequence[Input]) -> Replay:
+def replay_corpus(worker: LastingWorker, corpus: Corpus, inputs: Sequence[Input]) -> Replay:
     """Under several chunkings, a row counts by its worst reading."""
     try:
-        passes = [_readings(examiner, corpus, given) for given in inputs]
+        passes = [_readings(worker, corpus, given) for given in inputs]
     except (TargetError, UnsupportedError) as error:
-        return Replay(examiner.target.label, problem=error)
+        return Replay(worker.target.label, problem=error)
     worst = [max(readings, key=_severity) for readings in zip(*passes, strict=True)]
-    return Replay(examiner.target.label, worst)
+    return Replay(worker.target.label, worst)
 
 
-def _readings(examiner: Examiner, corpus: Corpus, given: Input) -> list[str]:
+def _readings(worker: LastingWorker, corpus: Corpus, given: Input) -> list[str]:
     readings, lost = [], 0
     for number, row in enumerate(corpus.rows):
         try:
-            readings.append(examiner.ask("checking.replay", given, number=number))
+            readings.append(worker.ask("checking.replay", given, number=number))
         except TargetError as error:
-            if examiner.import_error:
+            if worker.import_error:
                 raise
             readings.append(f"{RAISED}: {without_quotation(str(error))}")
-        lost = lost + 1 if examiner.lost else 0
+        lost = lost + 1 if worker.lost else 0
         if lost == _MOST_LOST_IN_A_ROW:
             how = readings[-1].removeprefix(f"{RAISED}: ")
             raise TargetError(f"given up at line {row.line}, after {lost} rows in a row: {how}")

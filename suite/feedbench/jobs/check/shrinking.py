@@ -12,9 +12,9 @@ from typing import TypeVar
 
 from callstream import OutputParser
 from feedbench.errors import InputError
-from feedbench.jobs.check.examiner import Examiner
 from feedbench.jobs.check.trials import Outcome, Trial, attempt
 from feedbench.sampling.inputs import turn_data
+from feedbench.sampling.lasting import LastingWorker
 from feedbench.worker.adapters.native import Native
 from feedbench.worker.checking import examine_turns, pieces
 from feedbench_workloads import Call, Turn
@@ -34,9 +34,11 @@ class Example:
 class Shrinker:
     """Holds the smallest failure so far. It stops trying at `deadline`, on the monotonic clock."""
 
-    def __init__(self, examiner: Examiner, trial: Trial, outcome: Outcome, deadline: float) -> None:
+    def __init__(
+        self, worker: LastingWorker, trial: Trial, outcome: Outcome, deadline: float
+    ) -> None:
         self.outcome = outcome
-        self._examiner = examiner
+        self._worker = worker
         self._trial = trial
         self._deadline = deadline
 
@@ -104,10 +106,10 @@ class Shrinker:
         if not self._in_time():
             return False
         try:
-            given = trial.input(self._examiner.workspace)
+            given = trial.input(self._worker.workspace)
         except InputError:  # a user's workload need not have every size
             return False
-        outcome = attempt(self._examiner, given, cuts)
+        outcome = attempt(self._worker, given, cuts)
         given.file.unlink()
         if _symptom(outcome) != _symptom(self.outcome):
             return False

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
-from feedbench.errors import TargetError, UnsupportedError
-from feedbench.jobs.check.examiner import Examiner
+from feedbench.errors import ProblemKind, TargetError, UnsupportedError
 from feedbench.sampling.inputs import Input, build_input
-from feedbench.sampling.records import Plan, ProblemKind
+from feedbench.sampling.lasting import LastingWorker
+from feedbench.sampling.records import Plan
 from feedbench.targets.workspace import Workspace
 from feedbench_workloads import Turn, Workload
 
@@ -62,12 +62,10 @@ def planned_trials(workload: Workload, plan: Plan, usual_chunks: Sequence[str]) 
         yield from (Trial(workload, size, chunk) for chunk in dict.fromkeys(["whole", *usual]))
 
 
-def attempt(examiner: Examiner, given: Input, cuts: list[int] | None = None) -> Outcome:
+def attempt(worker: LastingWorker, given: Input, cuts: list[int] | None = None) -> Outcome:
     try:
-        found = examiner.ask("checking.examine", given, cuts=cuts)
-    except UnsupportedError as error:
-        return Outcome("unsupported", str(error))
-    except TargetError as error:
-        return Outcome("failed", str(error))
-    difference = examiner.workspace.anonymous(found.pop("difference") or "")
+        found = worker.ask("checking.examine", given, cuts=cuts)
+    except (TargetError, UnsupportedError) as error:
+        return Outcome(error.kind, str(error))
+    difference = worker.workspace.anonymous(found.pop("difference") or "")
     return Outcome("wrong" if difference else "right", difference, **found)

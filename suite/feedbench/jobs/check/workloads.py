@@ -1,14 +1,16 @@
 """Which workloads a target gets right, however they are cut and whether or not it streams."""
 
+import contextlib
 import time
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 
-from feedbench.jobs.check.examiner import Examiner
+from feedbench.errors import TargetError
 from feedbench.jobs.check.shrinking import Example, Shrinker
 from feedbench.jobs.check.trials import Outcome, Trial, Verdict, attempt, planned_trials
 from feedbench.sampling.inputs import Input, wanted_cases
+from feedbench.sampling.lasting import LastingWorker
 from feedbench.sampling.records import Plan
 from feedbench.sampling.selection import select_workloads
 from feedbench.targets.workspace import Workspace
@@ -45,26 +47,27 @@ def planned_series(workspace: Workspace, plan: Plan, usual_chunks: Sequence[str]
     return [[(trial, trial.input(workspace)) for trial in series] for series in trials]
 
 
-def check_workload(examiner: Examiner, series: Series) -> Finding:
-    label, name = examiner.target.label, series[0][0].workload.name
+def check_workload(worker: LastingWorker, series: Series) -> Finding:
+    label, name = worker.target.label, series[0][0].workload.name
     tried: list[tuple[Trial, Outcome]] = []
     failure: tuple[Trial, Outcome, float] | None = None
-    examiner.start()  # or a slow import would pass for a slow failure
+    with contextlib.suppress(TargetError):  # the first trial reports it
+        worker.start()  # or a slow import would pass for a slow failure
     for trial, given in series:
         if failure and trial.size > failure[0].size:
             break
         began = time.monotonic()
-        outcome = attempt(examiner, given)
-        if examiner.import_error or (outcome.verdict == "unsupported" and not tried):
+        outcome = attempt(worker, given)
+        if worker.import_error or (outcome.verdict == "unsupported" and not tried):
             return Finding(label, name, outcome.verdict, outcome.message)
         if outcome.verdict != "unsupported":
             tried.append((trial, outcome))
         if outcome.verdict in ("wrong", "failed") and not failure:
             failure = trial, outcome, time.monotonic() - began
-        if examiner.lost:  # each further hang would cost a whole timeout
+        if worker.lost:  # each further hang would cost a whole timeout
             break
     finding = _summed_up(label, name, tried)
-    return _with_failure(finding, examiner, *failure) if failure else finding
+    return _with_failure(finding, worker, *failure) if failure else finding
 
 
 def _summed_up(target: str, workload: str, tried: Sequence[tuple[Trial, Outcome]]) -> Finding:
@@ -90,11 +93,11 @@ def _varies(
 
 
 def _with_failure(
-    finding: Finding, examiner: Examiner, trial: Trial, outcome: Outcome, seconds: float
+    finding: Finding, worker: LastingWorker, trial: Trial, outcome: Outcome, seconds: float
 ) -> Finding:
     # A failure that took longer than all the time for shrinking, such as a hang, is left as it is.
     deadline = time.monotonic() + SHRINK_SECONDS - seconds
-    shrinker = Shrinker(examiner, trial, outcome, deadline)
+    shrinker = Shrinker(worker, trial, outcome, deadline)
     example = shrinker.shrink()
     verdict, message = shrinker.outcome.verdict, shrinker.outcome.message
     return replace(finding, verdict=verdict, message=message, first_failure=trial, example=example)

@@ -6,6 +6,7 @@ from typing import Any
 
 from rich.console import Group, RenderableType
 
+from feedbench.analysis.notes import problem_text
 from feedbench.errors import Exit
 from feedbench.jobs.profile import exports, tables
 from feedbench.jobs.profile.hotspots import changes, hot_lines, hotspots
@@ -81,7 +82,7 @@ def _page_values(stored: Profiles) -> dict[str, Any]:
     return {
         "title": f"{targets} on {case.workload}, {long_size(case.size)}",
         "warning": "" if stored.complete else "Partial result: the run was stopped.",
-        "notes": [*map(studies.problem_text, stored.problems), *_notes(profiles)],
+        "notes": [*map(problem_text, stored.problems), *_notes(profiles)],
         "changes": tables.change_grid(*profiles) if len(profiles) == 2 else None,
         "sections": list(map(tables.section, profiles)),
         "stream": tables.stream_grid(stored),

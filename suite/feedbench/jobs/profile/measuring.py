@@ -1,15 +1,12 @@
 """Takes each target through one pass for each instrument, so that none disturbs another."""
 
 import contextlib
-import sys
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime
 from pathlib import Path
 
 import msgspec
-import psutil
 
 from feedbench import system
 from feedbench.analysis.curves import points
@@ -17,15 +14,20 @@ from feedbench.errors import InputError, TargetError, UnsupportedError
 from feedbench.jobs.profile.records import Frame, Function, Latency, Profile, Profiles, Stack
 from feedbench.jobs.profile.spy import RawFrame, SpyError, sample_stacks
 from feedbench.progress import Progress
-from feedbench.result import single
-from feedbench.sampling.inputs import Input, build_input, default_chunking, wanted_cases
-from feedbench.sampling.lasting import LastingWorker, problem_kind
-from feedbench.sampling.machine import describe_machine
+from feedbench.result import store
+from feedbench.sampling.inputs import (
+    Input,
+    build_input,
+    default_chunking,
+    public_plan,
+    wanted_cases,
+)
+from feedbench.sampling.lasting import LastingWorker
 from feedbench.sampling.records import Cell, Plan, Problem, Sample
 from feedbench.sampling.selection import select_workloads
 from feedbench.sampling.workers import Worker
 from feedbench.targets.model import Target
-from feedbench.targets.workspace import Workspace, public_path
+from feedbench.targets.workspace import Workspace
 from feedbench.worker.profiling import Traced
 from feedbench_workloads import Workload
 
@@ -45,16 +47,16 @@ def planned_input(
     if len({each.chunk for each in wanted}) > 1:
         odd = next(workload.name for workload in workloads if workload.chunking)
         raise InputError(f"{odd} has a chunking of its own, so profile it apart from the others")
-    names = [public_path(name) if name.endswith(".py") else name for name in plan.workloads]
+    plan = public_plan(plan)
     together = Workload(
-        " + ".join(names) if len(workloads) > 1 else workloads[0].name,
+        " + ".join(plan.workloads) if len(workloads) > 1 else workloads[0].name,
         lambda size: [turn for workload in workloads for turn in workload.build(size)],
         needs_streaming=any(workload.needs_streaming for workload in workloads),
     )
     given = build_input(workspace, together, wanted[0].size, wanted[0].chunk)
     if not given.case.characters:
         raise InputError(f"the workload {together.name} has no text")
-    return msgspec.structs.replace(plan, workloads=names, chunks=chunks), given
+    return msgspec.structs.replace(plan, chunks=chunks), given
 
 
 def measure_profiles(
@@ -68,41 +70,33 @@ def measure_profiles(
 ) -> Profiles:
     began = time.monotonic()
     progress = progress or Progress()
-    stored = Profiles(
-        started=datetime.now(UTC).isoformat(timespec="seconds"),
-        plan=plan,
-        targets=[target.identity for target in targets],
-        cases=[given.case],
-        machine=describe_machine(),
-        clock=system.PREFERRED_CLOCK,
-        lanes=1,
-    )
+    stored = Profiles.begun(plan, targets, [given.case])
     cells = [Cell(given.case.name, target.label) for target in targets]
-    progress.batch(range(1), cells)
+    progress.stage(f"Profiling {given.case.name}", steps=len(cells))
     for target, cell in zip(targets, cells, strict=True):
         with contextlib.closing(LastingWorker(workspace, target, plan.limits)) as worker:
             try:
                 stored.profiles.append(_profile(workspace, worker, given))
             except (TargetError, UnsupportedError) as error:
-                stored.problems.append(Problem(cell, problem_kind(error), str(error)))
+                stored.problems.append(Problem(cell, error.kind, str(error)))
         if worker.build:
             stored.builds[target.label] = worker.build
         stored.complete, stored.seconds = cell == cells[-1], round(time.monotonic() - began, 2)
         if folder:
-            single.save(folder / FILE, stored)
-        progress.step(cell)
+            store.write_versioned(folder / FILE, stored)
+        progress.step()
     return stored
 
 
 def load(folder: Path) -> Profiles:
-    return single.load(folder / FILE, Profiles)
+    return store.read_versioned(folder / FILE, Profiles)
 
 
 def _profile(workspace: Workspace, lasting: LastingWorker, given: Input) -> Profile:
     worker, target = lasting.start(), lasting.target
-    after_import = _peak_resident(worker)
+    after_import = system.peak_resident(worker.pid)
     worker.ask("streaming.discard", given)  # first, for a peak cannot be taken back
-    resident_peak = _peak_resident(worker)
+    resident_peak = system.peak_resident(worker.pid)
     [parse] = points([(given.case, list(_samples(lasting, given)))], system.PREFERRED_CLOCK)
     latency = msgspec.convert(worker.ask("streaming.latency", given), Latency)
     allocated, held = worker.ask("streaming.allocation", given), _held_back(worker, given)
@@ -142,14 +136,6 @@ def _held_back(worker: Worker, given: Input) -> list[int] | None:
         if worker.closed:
             raise
         return None  # an adapter need only read whole turns
-
-
-def _peak_resident(worker: Worker) -> int:
-    if sys.platform == "win32":
-        return int(psutil.Process(worker.pid).memory_info().peak_wset)
-    # Not getrusage, whose peak a process inherits from the one that started it.
-    status = Path(f"/proc/{worker.pid}/status").read_bytes()
-    return int(status.partition(b"VmHWM:")[2].split()[0]) << 10
 
 
 def _root(target: Target) -> str:

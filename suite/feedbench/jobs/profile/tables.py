@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from feedbench.jobs.profile.hotspots import Hotspot, changes, hot_lines, hotspots
 from feedbench.jobs.profile.records import Profile, Profiles
-from feedbench.report.studies import Grid, rough_size
+from feedbench.report.studies import Grid
 from feedbench.report.table import NO_FIGURE
-from feedbench.units import milliseconds
+from feedbench.units import milliseconds, rough_size
 
 _ROWS = 8
 _LEAST_SHARE = 0.005

@@ -9,14 +9,15 @@ from rich.console import Group
 
 from feedbench.analysis import growth
 from feedbench.analysis.curves import WIDE_CHUNKS, Curve, curves
+from feedbench.analysis.notes import problem_text
 from feedbench.errors import Exit
 from feedbench.report import pages, studies
 from feedbench.report.output import Report
-from feedbench.report.studies import Grid, rough_size
+from feedbench.report.studies import Grid
 from feedbench.report.table import NO_FIGURE
 from feedbench.report.terminal import plain
 from feedbench.result.model import Result
-from feedbench.units import count, milliseconds, short_size
+from feedbench.units import count, milliseconds, rough_size, short_size
 from feedbench_workloads import WORKLOADS
 
 _HEADINGS = ["Workload", "Target", "Exponent", "Largest>", "ms>", "1 s at>", "Verdict"]
@@ -122,7 +123,7 @@ def _cells(curve: Curve, result: Result, notes: list[str]) -> list[str]:
 
 def _note(curve: Curve) -> str | None:
     if curve.problem:
-        return studies.problem_text(curve.problem)
+        return problem_text(curve.problem)
     if curve.shows_only_wide:
         return (
             f"The growth hides behind the cost of each feed, and shows with --chunk {WIDE_CHUNKS},"

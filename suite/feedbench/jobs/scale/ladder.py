@@ -10,7 +10,7 @@ from feedbench.analysis.curves import WIDE_CHUNKS, WIDE_ROUND, points
 from feedbench.errors import InputError, TargetError, UnsupportedError
 from feedbench.result.model import Result
 from feedbench.sampling.inputs import Input, Wanted, build_input, check_limits
-from feedbench.sampling.lasting import LastingWorker, problem_kind
+from feedbench.sampling.lasting import LastingWorker
 from feedbench.sampling.records import Cell, Problem, Sample
 from feedbench.targets.workspace import Workspace
 from feedbench.units import long_size
@@ -164,7 +164,7 @@ class Climb:
         return points(list(zip(cases, self._samples, strict=False)), self._result.clock)
 
     def _note(self, error: TargetError | UnsupportedError) -> None:
-        case, kind = self._ladder.rungs[self._at].given.case, problem_kind(error)
+        case, kind = self._ladder.rungs[self._at].given.case, error.kind
         chunks = f" in chunks of {WIDE_CHUNKS}" * self._wide
         place = (
             f"at {long_size(case.size)}{chunks}, " if self._spent and kind != "unsupported" else ""

@@ -3,27 +3,30 @@
 import contextlib
 import time
 from collections.abc import Sequence
-from datetime import UTC, datetime
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from feedbench import system
 from feedbench.analysis.curves import WIDE_CHUNKS
 from feedbench.analysis.growth import FITTED_SIZES
 from feedbench.errors import InputError
 from feedbench.jobs.scale.ladder import SMALLEST_SIZE, Climb, Ladder
 from feedbench.progress import Progress
-from feedbench.result import single
+from feedbench.result import store
 from feedbench.result.model import Result
-from feedbench.sampling.inputs import Wanted, check_limits, default_chunking, wanted_cases
+from feedbench.sampling.inputs import (
+    Wanted,
+    check_limits,
+    default_chunking,
+    public_plan,
+    wanted_cases,
+)
 from feedbench.sampling.lasting import LastingWorker
-from feedbench.sampling.machine import describe_machine
 from feedbench.sampling.records import Cell, Plan
 from feedbench.sampling.selection import select_workloads
 from feedbench.targets.model import Target
-from feedbench.targets.workspace import Workspace, public_path
-from feedbench.units import short_size
+from feedbench.targets.workspace import Workspace
+from feedbench.units import count, short_size
 
 FILE = "scale.json"
 
@@ -36,9 +39,8 @@ def planned_ladders(plan: Plan, targets: Sequence[Target]) -> tuple[Plan, list[W
         raise InputError(f"a curve needs a --size of at least {short_size(least)}")
     chunks = plan.chunks or [default_chunking(targets)]
     wanted = wanted_cases(select_workloads(plan.workloads), [least], chunks)
-    names = [public_path(name) if name.endswith(".py") else name for name in plan.workloads]
     ladders = [each._replace(size=largest) for each in wanted]
-    return replace(plan, workloads=names, chunks=chunks), ladders
+    return replace(public_plan(plan), chunks=chunks), ladders
 
 
 def measure_scaling(
@@ -53,16 +55,9 @@ def measure_scaling(
     """`plan.budget` is for each curve. The result's cases are the sizes that were reached."""
     began = time.monotonic()
     progress = progress or Progress()
-    result = Result(
-        started=datetime.now(UTC).isoformat(timespec="seconds"),
-        plan=plan,
-        targets=[target.identity for target in targets],
-        cases=[],
-        machine=describe_machine(),
-        clock=system.PREFERRED_CLOCK,
-        lanes=1,
-    )
-    progress.batch(range(1), [_cell(each, target) for each in ladders for target in targets])
+    result = Result.begun(plan, targets, cases=[])
+    curves = len(ladders) * len(targets)
+    progress.stage(f"Doubling sizes for {count(curves, 'curve')}", steps=curves)
     with contextlib.ExitStack() as stack:
         workers = [
             stack.enter_context(contextlib.closing(LastingWorker(workspace, target, plan.limits)))
@@ -74,12 +69,12 @@ def measure_scaling(
             result.complete = number == len(ladders)
             result.seconds = round(time.monotonic() - began, 2)
             if folder:
-                single.save(folder / FILE, result)
+                store.write_versioned(folder / FILE, result)
     return result
 
 
 def load(folder: Path) -> Result:
-    return single.load(folder / FILE, Result)
+    return store.read_versioned(folder / FILE, Result)
 
 
 def _measure_workload(
@@ -102,11 +97,7 @@ def _measure_workload(
             cell = Cell(ladder.rungs[0].given.case.name, worker.target.label)
             problem = look.problem and replace(look.problem, cell=cell)
         result.problems += [problem] if problem else []
-        progress.step(_cell(wanted, worker.target))
+        progress.step()
     for each in (ladder, wide):
         each.clear()
         result.cases += [rung.given.case for rung in each.rungs]
-
-
-def _cell(wanted: Wanted, target: Target) -> Cell:
-    return Cell(f"{wanted.workload.name}/{wanted.chunk}", target.label)

@@ -20,8 +20,8 @@ from feedbench.report.drawing import (
     plot_style,
     series_look,
 )
-from feedbench.report.studies import rough_size
 from feedbench.result.model import Result
+from feedbench.units import rough_size
 
 _COLUMNS = 3
 _TIME_TICKS = {1e-5: "10 µs", 1e-4: "100 µs", 1e-3: "1 ms", 1e-2: "10 ms", 1e-1: "100 ms", 1: "1 s"}
