@@ -74,10 +74,10 @@ def test_the_table_is_laid_out_like_the_published_one():
         "|---|--:|---|--:|---|",
         "| gain | 1.00 → 0.250 | 4.0× [4.0, 4.0] **faster** |"
         " 4.00 → 1.00 | 4.0× [4.0, 4.0] **faster** |",
-        "| level | 1.00 → 1.00 | +0.0% [−0.6, +0.6] same | 4.00 → 4.00 | +0.0% [−0.6, +0.6] same |",
+        "| level | 1.00 → 1.00 | +0.0% [−0.4, +0.3] same | 4.00 → 4.00 | +0.0% [−0.4, +0.3] same |",
     ]
     for fact in (
-        "| 4.00 → 4.20 | +5.0% [+4.4, +5.6] **slower** |",
+        "| 4.00 → 4.20 | +5.0% [+4.6, +5.3] **slower** |",
         "| 4.00 → – | **wrong**<sup>1</sup> |",
         "<sup>1</sup> new gave wrong output: calls: expected 1, got 0",
         "commit aaaaaaaaaaaa",

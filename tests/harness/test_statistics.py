@@ -4,6 +4,7 @@ import math
 import random
 
 import pytest
+from scipy import stats
 
 from feedbench.analysis.statistics import LOOKS, Estimate, error_rate, estimate, judge
 
@@ -82,14 +83,19 @@ def test_four_rounds_that_agree_by_luck_decide_no_small_change():
     assert judge(estimate([0.05] * 4, error_rate(CASES, 4)), 0.02) == "unsure"
 
 
-def test_the_interval_is_scipys_for_a_trimmed_mean():
-    from scipy.stats import mstats
+def test_calm_rounds_get_the_means_interval():
+    values = [0.001 * n for n in range(10)]
+    found = estimate(values, 0.01)
+    expected = stats.ttest_1samp(values, 0).confidence_interval(1 - 0.01 * 0.55)
+    assert (math.log(found.low), math.log(found.high)) == pytest.approx(expected)
 
+
+def test_rounds_with_spikes_get_the_trimmed_means_interval():
     rng = random.Random(1)
-    values = [rng.gauss(0, 0.05) for _ in range(200)]
+    values = [rng.gauss(0, 0.05) + (n % 10 == 0) for n in range(200)]
     found = estimate(values, 0.05)
-    assert math.log(found.ratio) == pytest.approx(mstats.trimmed_mean(values, (0.2, 0.2)))
-    low, high = mstats.trimmed_mean_ci(values, (0.2, 0.2), alpha=0.05)
+    assert math.log(found.ratio) == pytest.approx(stats.trim_mean(values, 0.2))
+    low, high = stats.mstats.trimmed_mean_ci(values, (0.2, 0.2), alpha=0.05 * 0.25)
     assert math.log(found.high / found.low) == pytest.approx(high - low, rel=0.01)
 
 

@@ -11,14 +11,16 @@ Judgement = Literal["faster", "slower", "same", "unsure"]
 
 #: The chance that a table of unchanged cases shows any `faster` or `slower`.
 TABLE_ERROR_RATE = 0.05
-# Most cases are decided at 8 or 12 rounds, so those looks get most of the error rate.
-_SHARE_BY_LOOK = {4: 0.1, 8: 0.25, 12: 0.27, 18: 0.18, 28: 0.1, 44: 0.05, 70: 0.05}
+# Most cases are decided early, so those looks get most of the error rate.
+_SHARE_BY_LOOK = {4: 0.1, 8: 0.22, 10: 0.18, 12: 0.14, 14: 0.12, 18: 0.1, 24: 0.06}
+_SHARE_BY_LOOK |= {32: 0.04, 44: 0.02, 70: 0.02}
 #: The round counts at which a case may be decided. Even, so that each order comes equally often.
 LOOKS = tuple(_SHARE_BY_LOOK)
 
-_TRIM = 0.2
-# This far out in its tails, the trimmed mean's interval misses 1.6 times as often as it claims to.
-_CAUTION = 0.5
+# The mean is tighter on calm rounds, and the trimmed mean among spikes. Each has a share of the
+# error rate, so both intervals hold at once and the narrower may be taken. The shares leave room,
+# since this far out in its tails the trimmed mean's misses 1.6 times as often as it claims to.
+_SHARE_BY_TRIM = {0.0: 0.55, 0.2: 0.25}
 # A few rounds can agree by luck far better than the machine deserves, as when a process lands in
 # a fast or a slow memory layout. So few are believed only about large changes.
 _FEW_ROUNDS = 6
@@ -40,29 +42,23 @@ def error_rate(comparisons: int, rounds: int, *, fixed_count: bool = False) -> f
     """
     look = next((look for look in LOOKS if look >= rounds), LOOKS[-1])
     share = 1 if fixed_count else _SHARE_BY_LOOK[look]
-    return TABLE_ERROR_RATE * _CAUTION * share / comparisons
+    return TABLE_ERROR_RATE * share / comparisons
 
 
 def estimate(log_ratios: Sequence[float], error_rate: float) -> Estimate:
-    """The 20% trimmed mean, with Tukey and McLaughlin's t interval."""
-    count = len(log_ratios)
-    cut = int(_TRIM * count)
-    kept = sorted(log_ratios)[cut : count - cut]
-    centre = statistics.fmean(kept)
-    if count < 2:
-        return Estimate(math.exp(centre), None, None)
-    winsorised = [kept[0]] * cut + kept + [kept[-1]] * cut
-    mean = statistics.fmean(winsorised)
-    spread = math.sqrt(sum((value - mean) ** 2 for value in winsorised) / (len(kept) - 1))
-    if count < _FEW_ROUNDS:
-        spread = max(spread, _SPREAD_OF_FEW)
-    reach = min(_reach(spread, len(kept), error_rate), 20)  # wider would only overflow
+    if len(log_ratios) == 1:
+        return Estimate(math.exp(log_ratios[0]), None, None)
+    reach, centre = min(
+        _trimmed_mean(log_ratios, trim, error_rate * share)
+        for trim, share in _SHARE_BY_TRIM.items()
+    )
+    reach = min(reach, 20)  # wider would only overflow
     return Estimate(math.exp(centre), math.exp(centre - reach), math.exp(centre + reach))
 
 
 def resolution(spread: float, rounds: int, error_rate: float) -> float:
     """About how far an interval reaches, given the log ratios' standard deviation."""
-    return _reach(spread, rounds - 2 * int(_TRIM * rounds), error_rate)
+    return _reach(spread, rounds, error_rate * _SHARE_BY_TRIM[0])
 
 
 def judge(found: Estimate, margin: float) -> Judgement:
@@ -74,6 +70,18 @@ def judge(found: Estimate, margin: float) -> Judgement:
     if high < 1 and ratio < 1 - margin:
         return "faster"
     return "same" if 1 - margin <= low and high <= 1 + margin else "unsure"
+
+
+def _trimmed_mean(values: Sequence[float], trim: float, error_rate: float) -> tuple[float, float]:
+    """The reach of Tukey and McLaughlin's t interval, and its centre."""
+    cut = int(trim * len(values))
+    kept = sorted(values)[cut : len(values) - cut]
+    winsorised = [kept[0]] * cut + kept + [kept[-1]] * cut
+    mean = statistics.fmean(winsorised)
+    spread = math.sqrt(sum((value - mean) ** 2 for value in winsorised) / (len(kept) - 1))
+    if len(values) < _FEW_ROUNDS:
+        spread = max(spread, _SPREAD_OF_FEW)
+    return _reach(spread, len(kept), error_rate), statistics.fmean(kept)
 
 
 def _reach(spread: float, count: int, error_rate: float) -> float:

@@ -36,7 +36,7 @@ _PROBE = Plan(
     samples=12,
 )
 _STANDARD_CASES = 12
-_QUICK_ROUNDS = LOOKS[2]
+_QUICK_ROUNDS = 12
 _BUSY_PERCENT = 15
 
 

@@ -81,7 +81,7 @@ def _verdicts(result: Result) -> str:
     if not result.candidates:
         return ""
     return (
-        "The change is a trimmed mean of the rounds' paired ratios, so it can differ a little from"
+        "The change comes from the rounds' paired ratios, so it can differ a little from"
         f" the ratio of the medians. The intervals hold together at {1 - TABLE_ERROR_RATE:.0%} for"
         f" the whole table. A change within {result.plan.margin * 100:g}% counts as same."
     )

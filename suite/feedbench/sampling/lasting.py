@@ -1,6 +1,7 @@
 """A target's worker, kept for as long as it survives."""
 
 import threading
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -23,14 +24,14 @@ class LastingWorker:
         limits: Limits,
         *,
         cpu: int | None = None,
-        hash_seed: int = 0,
+        variables: Mapping[str, str] | None = None,
         cancelled: threading.Event | None = None,
     ) -> None:
         self.workspace = workspace
         self.target = target
         self.build: Build | None = None
         self.import_error: ImportFailedError | None = None
-        self._new_worker = partial(Worker, workspace, target, limits, cpu, hash_seed, cancelled)
+        self._new_worker = partial(Worker, workspace, target, limits, cpu, variables, cancelled)
         self._worker: Worker | None = None
 
     @property

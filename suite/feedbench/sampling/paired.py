@@ -22,9 +22,14 @@ from feedbench.worker.timing import Parse
 
 MAX_LANES = 8
 # Short parses are the noisiest, and the cheapest to repeat.
-MAX_TURNS = 8
-TURNS_SECONDS = 0.02
+_MAX_TURNS = 8
+_TURNS_SECONDS = 0.02
+# With fewer cases than this, starting the processes is most of a round, so each gets more turns.
+_FEW_CASES = 4
 _JUST_QUICKER = 0.95
+# The limits that glibc reaches by itself in a long-lived server. Below them, whether it gives
+# memory back after a parse, and faults it in again in the next, is the luck of a process's layout.
+_STEADY_HEAP = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(64 << 20)}
 _WORKER_BYTES = 600 << 20  # enough for a peer that imports PyTorch
 
 
@@ -81,7 +86,7 @@ class _Lane:
                 target,
                 sampler.plan.limits,
                 cpu=cpu,
-                hash_seed=sampler.hash_seed(round_.number),
+                variables=sampler.hash_seed(round_.number) | _STEADY_HEAP,
                 cancelled=cancelled,
             )
             for target in sampler.targets
@@ -90,20 +95,21 @@ class _Lane:
     def run(self, cells: Collection[Cell]) -> Round:
         sampler = self._sampler
         inputs = list(sampler.inputs)
-        random.Random(sampler.hash_seed(self._round.number)).shuffle(inputs)
+        random.shuffle(inputs)
+        effort = max(_FEW_CASES / len({cell.case for cell in cells}), 1)
         try:
             for given in inputs:
-                self._take_turns(given, sampler.wanted(given, cells))
+                self._take_turns(given, sampler.wanted(given, cells), effort)
         finally:
             for worker in self._workers.values():
                 worker.close()
         self._round.builds = {label: w.build for label, w in self._workers.items() if w.build}
         return self._round
 
-    def _take_turns(self, given: Input, targets: Sequence[Target]) -> None:
+    def _take_turns(self, given: Input, targets: Sequence[Target], effort: float) -> None:
         order = self._order(given, targets)
         parses: dict[str, list[Parse]] = {target.label: [] for target in targets}
-        while parses and not _enough(parses.values()):
+        while parses and not _enough(parses.values(), effort):
             for target in order:
                 if target.label not in parses:
                     continue
@@ -134,10 +140,11 @@ class _Lane:
         return parse
 
 
-def _enough(turns: Collection[list[Parse]]) -> bool:
+def _enough(turns: Collection[list[Parse]], effort: float) -> bool:
     """Each target's first parse is its warm-up."""
     return any(
-        len(parses) > MAX_TURNS or sum(parse["elapsed"] for parse in parses[1:]) > TURNS_SECONDS
+        len(parses) > _MAX_TURNS * effort
+        or sum(parse["elapsed"] for parse in parses[1:]) > _TURNS_SECONDS * effort
         for parses in turns
     )
 

@@ -52,9 +52,10 @@ class Sampler(ABC):
     ) -> Generator[Round]:
         """Yield each round as it finishes. None is begun once `in_time` says no."""
 
-    def hash_seed(self, number: int) -> int:
+    def hash_seed(self, number: int) -> dict[str, str]:
         """The same for every process of a round, and another in the next."""
-        return random.Random(f"{self.seed}/{number}").randrange(1, 1 << 32)
+        seed = random.Random(f"{self.seed}/{number}").randrange(1, 1 << 32)
+        return {"PYTHONHASHSEED": str(seed)}
 
     def wanted(self, given: Input, cells: Collection[Cell]) -> list[Target]:
         return [

@@ -8,7 +8,7 @@ import signal
 import subprocess
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError
 from typing import Any, Self
 
@@ -37,7 +37,7 @@ class Watched:
         target: Target,
         program: Sequence[str],
         limits: Limits,
-        hash_seed: int = 0,
+        variables: Mapping[str, str] | None = None,
         cancelled: threading.Event | None = None,
     ) -> None:
         self._workspace = workspace
@@ -51,7 +51,7 @@ class Watched:
                 stdout=subprocess.PIPE,
                 stderr=errors,
                 cwd=target.root or workspace.folder,
-                env=_environment(workspace, hash_seed),
+                env=_environment(workspace, variables or {}),
             )
         self.process = self._tree.process
         self.closed = False
@@ -136,10 +136,10 @@ class Worker(Watched):
         target: Target,
         limits: Limits,
         cpu: int | None = None,
-        hash_seed: int = 0,
+        variables: Mapping[str, str] | None = None,
         cancelled: threading.Event | None = None,
     ) -> None:
-        super().__init__(workspace, target, ["server"], limits, hash_seed, cancelled)
+        super().__init__(workspace, target, ["server"], limits, variables, cancelled)
         try:
             self._pin(self.process.pid, cpu)
             self._send(source_of(target))
@@ -186,12 +186,13 @@ def source_of(target: Target) -> Source:
     }
 
 
-def _environment(workspace: Workspace, hash_seed: int) -> dict[str, str]:
+def _environment(workspace: Workspace, variables: Mapping[str, str]) -> dict[str, str]:
     environment = os.environ | {
-        "PYTHONHASHSEED": str(hash_seed),
+        "PYTHONHASHSEED": "0",
         "PYTHONPYCACHEPREFIX": str(workspace.bytecode),
         "PYTHONDONTWRITEBYTECODE": "" if workspace.can_cache_bytecode() else "1",
         "PYTHONIOENCODING": "utf-8:backslashreplace",
+        **variables,
     }
     if search_path := environment.get("PYTHONPATH"):  # workers start in another folder
         entries = map(os.path.abspath, search_path.split(os.pathsep))
