@@ -30,7 +30,8 @@ def type_name(value: object) -> str | None:
 
 def convert(text: str, types: Types) -> Any:
     """The value that `text` stands for; the text itself wherever that is in doubt."""
-    if types == STRING:
+    # Failing to read JSON costs as much as the rest of a small parameter.
+    if types == STRING or (types == ANYTHING and stays_text(text, types)):
         return text
     if types == STRING_OR_NULL:
         return None if text == "null" else text

@@ -11,7 +11,7 @@ from parser.promises import exactly, joined, parse, tool
 
 INTEGER, STRING, NULL = {"type": "integer"}, {"type": "string"}, {"type": "null"}
 ARRAY, OBJECT, NUMBER = {"type": "array"}, {"type": "object"}, {"type": "number"}
-TEXT = object()
+TEXT = ...  # stands for the text itself, and has the same test id in every process
 
 
 def call_text(**values):
