@@ -1,0 +1,74 @@
+"""The manual's examples run, its links lead somewhere, and the reference results open."""
+
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+PROJECT = Path(__file__).parent.parent
+PAGES = [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]
+REFERENCE = sorted(file.parent for file in PROJECT.glob("results/reference/*/report.md"))
+
+
+def examples(language):
+    return [
+        pytest.param(code, id=f"{page.stem}-{number}")
+        for page in PAGES
+        for number, code in enumerate(
+            re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+        )
+    ]
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("code", examples("python"))
+def test_python_examples_run(code, tmp_path):
+    subprocess.run([sys.executable, "-X", "utf8", "-c", code], cwd=tmp_path, check=True)
+
+
+@pytest.mark.parametrize("lines", examples("sh"))
+def test_shell_examples_run(lines, feedbench, tmp_path):
+    for program, *arguments in map(shlex.split, lines.splitlines()):
+        if program == "feedbench":
+            feedbench(*arguments)
+        else:
+            assert program == "python"
+            subprocess.run([sys.executable, *arguments], cwd=tmp_path, check=True)
+
+
+def test_every_command_and_option_in_the_manual_exists(feedbench):
+    text = "\n".join(page.read_text("utf-8") for page in PAGES)
+    used = {}
+    for command, rest in re.findall(
+        r"(?:^ {4}|^|`)feedbench ([a-z-]+)( [^`\n]*)?(?=`|$)", text, re.M
+    ):
+        if "--" in rest:
+            used.setdefault(command, set()).update(re.findall(r"--[a-z-]+", rest))
+    assert len(used) > 5
+    for command, options in used.items():
+        assert options <= set(re.findall(r"--[a-z-]+", feedbench(command, "--help").stdout))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+@pytest.mark.parametrize("folder", REFERENCE, ids=lambda folder: folder.name)
+def test_reference_results_give_the_tables_that_were_published(feedbench, folder):
+    def table(markdown):
+        return [line for line in markdown.splitlines() if line.startswith("|")]
+
+    published = table((folder / "report.md").read_text("utf-8"))
+    assert len(published) > 2
+    assert table(feedbench("report", folder, "--format", "markdown").stdout) == published
