@@ -104,7 +104,7 @@ def test_how_the_file_was_saved_changes_nothing(corpus, tmp_path, saved):
         (b'{"text": "cut', "not JSON"),
         (b'{"text": "\xe9", "calls": []}', "not UTF-8"),
         (b"[1]", "not a JSON object"),
-        (b"[" * 100_000, "recursion"),
+        (b"[" * 100_000, "nested too deep"),
         (b'{"text": ""}', "`calls`"),
         (b'{"calls": []}', "`text`"),
         (b'{"text": "", "calls": [], "count": 0}', "count"),

@@ -128,6 +128,13 @@ def test_noise_is_footnoted_with_a_remedy():
     assert "Other processes held the CPU for 33% of the time" in crowded.text
 
 
+def test_the_table_says_which_parsers_stream():
+    result = made_up({"a": 1})
+    result.builds["new"] = replace(result.builds["new"], streams=False)
+    (note,) = notes(result)
+    assert note.text == "Streams arguments: old. Delivers them whole, which is less work: new."
+
+
 def test_only_undecided_cases_within_their_budget_are_sampled_on():
     result = made_up({"clear": 3, "close": 1.02}, wobble=0.02)
     assert {cell.case for cell in undecided(result)} == {"close/1K/16", "close/4K/16"}

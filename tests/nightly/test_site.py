@@ -19,10 +19,11 @@ CULPRIT = Commit("c" * 40, "Add <script>alert(1)</script> & more")
 WORKLOAD = "<b>odd</b> $name$ -->"
 
 # Loads the site in a frame, and walks from the overview to a regression's report as a reader would.
-VISITOR = """<iframe src="site/index.html" width="1100" height="900"></iframe><pre></pre><script>
+VISITOR = """<iframe width="1100" height="900"></iframe><pre></pre><script>
 const frame = document.querySelector("iframe"), seen = {};
 const loaded = () => new Promise(done => frame.onload = () => done(frame.contentDocument));
 (async () => {
+  frame.src = "site/index.html";  // not in the tag, where it could load before we listen
   let page = await loaded();
   seen.attention = page.querySelector("#attention").innerText;
   seen.plots = [...page.images].map(image => image.naturalWidth > 0);

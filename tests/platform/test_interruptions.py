@@ -14,10 +14,15 @@ from support import QUICK, assert_ended, cases, on_finish, strata, wait_for
 LINUX_ONLY = pytest.mark.skipif(sys.platform != "linux", reason="needs POSIX signals and limits")
 
 
-def start(tmp_path, *arguments, **options):
+def start(tmp_path, *arguments):
     command = [sys.executable, "-m", "feedbench", "compare", *map(str, arguments)]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
-    return subprocess.Popen(command, cwd=tmp_path, **pipes, **options)
+    # A background job ignores Ctrl-C, and would hand that down.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        return subprocess.Popen(command, cwd=tmp_path, **pipes)
+    finally:
+        signal.signal(signal.SIGINT, before)
 
 
 @pytest.mark.parametrize(

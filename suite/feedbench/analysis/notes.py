@@ -74,6 +74,12 @@ def _doubts(result: Result) -> Iterator[tuple[str, Cell]]:
 
 
 def _conditions(result: Result) -> Iterator[str]:
+    streams = {
+        t.label: build.streams for t in result.targets if (build := result.builds.get(t.label))
+    }
+    if len(set(streams.values())) > 1:
+        whole, streamed = (", ".join(t for t in streams if streams[t] is s) for s in (False, True))
+        yield f"Streams arguments: {streamed}. Delivers them whole, which is less work: {whole}."
     if result.machine.on_battery:
         yield "The machine was on battery, where clock speeds vary. Plug it in."
     # Where CPU time ticks coarsely, it is not a measure of crowding either.

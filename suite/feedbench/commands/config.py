@@ -60,7 +60,7 @@ def configured(names: Collection[str], load: Callable[[str], Command]) -> type[T
             for name in overruled & self._defaults.keys():
                 del self._defaults[name]
                 if name not in typed:
-                    ctx.params[name] = None
+                    ctx.params[name] = () if name == "workload" else None
 
     return Configured
 

@@ -125,7 +125,9 @@ def read_corpus(file: Path) -> Corpus:
             raise InputError(f"{file}, line {number}: {reason}; write one object a line") from error
         except UnicodeDecodeError as error:
             raise InputError(f"{file}, line {number}: not UTF-8; save the file as UTF-8") from error
-        except (ValueError, msgspec.ValidationError, RecursionError) as error:
+        except RecursionError as error:
+            raise InputError(f"{file}, line {number}: nested too deep") from error
+        except (ValueError, msgspec.ValidationError) as error:
             raise InputError(f"{file}, line {number}: {error}") from error
     if not rows:
         raise InputError(f"{file} has no {'labelled ' * bool(unlabelled)}rows")

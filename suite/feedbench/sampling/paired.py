@@ -5,7 +5,7 @@ import random
 import statistics
 import threading
 from collections.abc import Callable, Collection, Generator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 
 import psutil
@@ -17,6 +17,7 @@ from feedbench.sampling.lasting import LastingWorker
 from feedbench.sampling.machine import cpu_quota
 from feedbench.sampling.records import Cell, Round
 from feedbench.sampling.sampler import Sampler, Times
+from feedbench.sampling.workers import as_finished
 from feedbench.targets.model import Target
 from feedbench.worker.timing import Parse
 
@@ -66,9 +67,7 @@ class Paired(Sampler):
 
         with ThreadPoolExecutor(self.lanes) as pool:
             try:
-                for future in as_completed([pool.submit(run, number) for number in numbers]):
-                    if finished := future.result():
-                        yield finished
+                yield from filter(None, as_finished(pool.submit(run, n) for n in numbers))
             finally:
                 cancelled.set()
 

@@ -8,9 +8,9 @@ import signal
 import subprocess
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import CancelledError
-from typing import Any, Self
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
+from typing import Any, Self, TypeVar
 
 import psutil
 
@@ -26,6 +26,8 @@ from feedbench.worker.loading import Source
 from feedbench.worker.server import REPLY_MARK
 
 _WATCH_SECONDS = 0.1
+
+Outcome = TypeVar("Outcome")
 
 
 class Watched:
@@ -174,6 +176,14 @@ def at_import() -> Iterator[None]:
         yield
     except (TargetError, UnsupportedError) as error:
         raise ImportFailedError(f"at import: {error}") from error
+
+
+def as_finished(futures: Iterable[Future[Outcome]]) -> Iterator[Outcome]:
+    """Like `as_completed`, whose wait can sleep through Ctrl-C, as it always does on Windows."""
+    pending = set(futures)
+    while pending:
+        done, pending = wait(pending, _WATCH_SECONDS, FIRST_COMPLETED)
+        yield from (future.result() for future in done)
 
 
 def source_of(target: Target) -> Source:

@@ -7,8 +7,9 @@ passage of content is ignored. All else must be equal, types included.
 
 import hashlib
 import json
-import os
+import operator
 import re
+from itertools import takewhile
 from typing import Any, TypedDict
 
 from feedbench.worker.adapters import Output
@@ -59,7 +60,7 @@ def first_difference(want: Any, got: Any, where: str = "") -> str | None:
     if _spelled(want) == _spelled(got):
         return None
     if isinstance(want, str) and isinstance(got, str):
-        at = len(os.path.commonprefix([want, got]))  # noqa: RUF071  (these are not paths)
+        at = sum(takewhile(bool, map(operator.eq, want, got)))
         shown = slice(max(at - 10, 0), at + 30)
         return f"{where}, character {at}: expected {want[shown]!r}, got {got[shown]!r}"
     if isinstance(want, dict) and isinstance(got, dict) and want.keys() == got.keys():

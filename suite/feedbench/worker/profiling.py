@@ -48,7 +48,7 @@ def trace(session: Session, case: str) -> list[Traced]:
             "line": entry.code.co_firstlineno,
             "name": getattr(entry.code, "co_qualname", entry.code.co_name),
             "source": _source(entry.code),
-            "counts": _counts(entry),
+            "counts": _counts(entry, _seconds_in_c(entry)),
             "callees": [
                 (places[id(call.code)], _counts(call))
                 for call in entry.calls or ()
@@ -78,8 +78,18 @@ def repeat(session: Session, case: str) -> float:
         return clocks.cpu() - began
 
 
-def _counts(entry: Any) -> list[float]:
-    return [entry.callcount, entry.reccallcount, entry.inlinetime, entry.totaltime]
+def _seconds_in_c(entry: Any) -> float:
+    """Python 3.15 lists C functions apart even when it is asked not to."""
+    return float(sum(call.inlinetime for call in entry.calls or () if isinstance(call.code, str)))
+
+
+def _counts(entry: Any, more_own_seconds: float = 0.0) -> list[float]:
+    return [
+        entry.callcount,
+        entry.reccallcount,
+        entry.inlinetime + more_own_seconds,
+        entry.totaltime,
+    ]
 
 
 def _source(code: CodeType) -> list[str]:

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from feedbench.sampling.lasting import LastingWorker
 from feedbench.sampling.records import Limits
+from feedbench.sampling.workers import as_finished
 from feedbench.targets.model import Target
 from feedbench.targets.workspace import Workspace
 
@@ -34,6 +35,7 @@ def examine_each(
 
     with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_AT_ONCE)) as pool:
         try:
-            return list(pool.map(run, targets))
+            futures = [pool.submit(run, target) for target in targets]
+            return [outcome for future in futures for outcome in as_finished([future])]
         finally:
             cancelled.set()
