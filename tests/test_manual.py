@@ -9,7 +9,11 @@ from pathlib import Path
 import pytest
 
 PROJECT = Path(__file__).parent.parent
-PAGES = [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]
+PAGES = [
+    PROJECT / "README.md",
+    PROJECT / "results/reference/README.md",
+    *sorted(PROJECT.glob("docs/*.md")),
+]
 REFERENCE = sorted(file.parent for file in PROJECT.glob("results/reference/*/report.md"))
 
 

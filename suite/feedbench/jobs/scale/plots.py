@@ -40,7 +40,7 @@ def curve_plots(result: Result) -> list[Plot]:
         for axes, (name, own) in zip(grid, panels, strict=True):
             _frame(axes, name, judged)
             for curve in own:
-                _draw(axes, curve, labels.index(curve.target), own.index(curve))
+                _draw(axes, curve, labels.index(curve.target), len(own) - 1 - own.index(curve))
         return [finished(figure, "scaling", "Time for one parse, by its characters")]
 
 
@@ -76,7 +76,7 @@ def _frame(axes: Axes, name: str, judged: list[Curve]) -> None:
     axes.set_title(clipped(name, 40), size=9, weight="bold", y=1)
 
 
-def _draw(axes: Axes, curve: Curve, number: int, row: int) -> None:
+def _draw(axes: Axes, curve: Curve, number: int, rows_below: int) -> None:
     look, last = series_look(number), curve.points[-1]
     colour, steep = look["color"], curve.verdict == "superlinear"
     axes.plot(*zip(*curve.points, strict=True), ms=3, lw=1.3, **look)
@@ -92,5 +92,7 @@ def _draw(axes: Axes, curve: Curve, number: int, row: int) -> None:
     assert curve.exponent
     words = f"{curve.exponent.value:.2f} {curve.verdict}"
     words += ", in wide chunks (hollow)" * curve.shows_only_wide
-    style = {"color": colour, "size": 8, "weight": "bold" if steep else "normal", "va": "top"}
-    axes.annotate(words, (0, 1), (5, -4 - 10 * row), "axes fraction", "offset points", **style)
+    style = {"color": colour, "size": 8, "weight": "bold" if steep else "normal", "ha": "right"}
+    axes.annotate(
+        words, (1, 0), (-2, 5 + 10 * rows_below), "axes fraction", "offset points", **style
+    )
