@@ -55,6 +55,12 @@ def test_a_hang_is_ended_with_all_that_it_started(measured, tmp_path, protocol, 
     assert_ended(pids)
 
 
+def test_memory_is_limited_even_in_a_parse_too_short_to_be_watched(measured, tmp_path):
+    strata(tmp_path / "bad", on_finish("b'x' * (80 << 20)"))
+    (problem,) = measured("bad", limits=Limits(memory=70 << 20)).problems
+    assert problem.message == "used over 70 MiB of memory"
+
+
 def test_a_failed_import_is_tried_once_a_round_and_not_once_a_case(measured, tmp_path):
     tries = tmp_path / "tries"
     write(

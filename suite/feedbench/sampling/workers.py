@@ -44,6 +44,7 @@ class Watched:
     ) -> None:
         self._workspace = workspace
         self._limits = limits
+        self._allowance = 0
         self._cancelled = cancelled or threading.Event()
         self._errors = workspace.new_path(".log")
         with self._errors.open("wb") as errors:
@@ -77,7 +78,8 @@ class Watched:
 
     def reply(self, allowance: int = 0) -> Any:
         """Wait within the limits, plus `allowance` bytes, for a value; or raise its error."""
-        if not (line := self._next_line(allowance)):
+        self._allowance = max(self._allowance, allowance)  # an earlier case's memory may linger
+        if not (line := self._next_line()):
             raise self._end(self._last_words())
         status, value = json.loads(line)
         if status == "ok":
@@ -85,7 +87,7 @@ class Watched:
         error = UnsupportedError if status == "unsupported" else TargetError
         raise error(self._workspace.anonymous(value))
 
-    def _next_line(self, allowance: int) -> bytes:
+    def _next_line(self) -> bytes:
         """Empty once the process has ended."""
         deadline = time.monotonic() + self._limits.timeout
         while not self._cancelled.is_set():
@@ -95,9 +97,12 @@ class Watched:
                 return b""  # a child of its own holds the pipe open
             if time.monotonic() > deadline:
                 raise self._end(f"timed out after {self._limits.timeout:g} s")
-            if self._resident() > self._limits.memory + allowance:
-                raise self._end(f"used over {long_size(self._limits.memory)} of memory")
+            self._check_memory(self._resident())
         raise CancelledError
+
+    def _check_memory(self, used: int) -> None:
+        if used > self._limits.memory + self._allowance:
+            raise self._end(f"used over {long_size(self._limits.memory)} of memory")
 
     def _read_lines(self) -> None:
         assert self.process.stdout
@@ -155,7 +160,11 @@ class Worker(Watched):
     def ask(self, operation: str, on: Input | None = None, **arguments: Any) -> Any:
         """Raises TargetError or UnsupportedError; after the first, the worker may be `closed`."""
         self._send([operation, {"case": str(on.file), **arguments} if on else arguments])
-        return self.reply(on.footprint if on else 0)
+        value = self.reply(on.footprint if on else 0)
+        if on:  # a short parse is over before the watch looks at it
+            with contextlib.suppress(OSError, IndexError, psutil.Error):  # it may just have died
+                self._check_memory(system.peak_resident(self.pid))
+        return value
 
     def _send(self, message: Any) -> None:
         assert self.process.stdin

@@ -45,7 +45,7 @@ def require_package(python: str, layout: Layout) -> None:
 
 @functools.cache
 def _checked(named: str) -> str:
-    found = shutil.which(Path(named).expanduser()) or shutil.which(named)
+    found = shutil.which(str(Path(named).expanduser())) or shutil.which(named)
     if not found:
         raise InputError(f"no interpreter found at {named}")
     python = str(Path(found).absolute())  # resolving a link would leave its virtual environment
