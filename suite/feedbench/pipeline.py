@@ -1,4 +1,4 @@
-"""Runs the stages in order. Every command that times anything comes through `measure`."""
+"""Runs the stages in order. Every comparison of targets comes through `measure`."""
 
 import contextlib
 import time
