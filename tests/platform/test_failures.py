@@ -72,6 +72,41 @@ def test_a_failed_import_is_tried_once_a_round_and_not_once_a_case(measured, tmp
     assert tries.read_text() == "x"
 
 
+def at_interpreter_start(tmp_path, monkeypatch, statement):
+    """Run this as each worker's interpreter starts; `earlier` counts the starts before it."""
+    starts = write(tmp_path / "starts", "")
+    hook = f"""import os, time
+with open({str(starts)!r}, "r+") as file: earlier = len(file.read()); file.write("x")
+{statement}
+"""
+    write(tmp_path / "site" / "sitecustomize.py", hook)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"))
+    return starts
+
+
+# The second start of the pyperf protocol is that of pyperf's own worker.
+@pytest.mark.parametrize(("protocol", "start"), [("paired", 0), ("pyperf", 0), ("pyperf", 1)])
+def test_an_interpreter_that_once_fails_to_start_fails_no_target(
+    measured, tmp_path, monkeypatch, protocol, start
+):
+    starts = at_interpreter_start(tmp_path, monkeypatch, f"if earlier == {start}: os._exit(66)")
+    result = measured("cursor", protocol=protocol, samples=1)
+    assert (result.problems, len(result.samples)) == ([], 1)
+    assert len(starts.read_text()) > start + 1
+
+
+def test_an_interpreter_that_never_starts_is_named_as_the_cause(measured, tmp_path, monkeypatch):
+    starts = at_interpreter_start(tmp_path, monkeypatch, "os._exit(66)")
+    result = measured("cursor", workloads=["standard"], samples=1)
+    assert {p.message for p in result.problems} == {"its interpreter did not start: exited with 66"}
+    assert starts.read_text() == "xxx"
+
+
+def test_an_interpreters_start_does_not_count_against_the_timeout(measured, tmp_path, monkeypatch):
+    at_interpreter_start(tmp_path, monkeypatch, "time.sleep(3.5)")
+    assert measured("cursor", samples=1, limits=Limits(timeout=3)).problems == []
+
+
 @PROTOCOLS
 def test_printing_and_reading_do_no_harm(measured, tmp_path, protocol):
     chatter = """

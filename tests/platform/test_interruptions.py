@@ -70,6 +70,7 @@ def test_a_full_disk_keeps_the_finished_rounds(feedbench, tmp_path):
 
 def test_two_runs_at_once_keep_apart(tmp_path):
     runs = [start(tmp_path, "rescan", "cursor", *QUICK) for _ in range(2)]
-    assert [(run.communicate(), run.returncode)[1] for run in runs] == [0, 0]
+    said = [run.communicate() for run in runs]
+    assert [run.returncode for run in runs] == [0, 0], said
     results = [store.load(folder) for folder in (tmp_path / "results").iterdir()]
     assert [(result.complete, len(result.samples)) for result in results] == [(True, 4)] * 2

@@ -11,7 +11,8 @@ from feedbench.errors import TargetError, UnsupportedError
 from feedbench.sampling.inputs import Input
 from feedbench.sampling.records import Build, Cell, Round
 from feedbench.sampling.sampler import Sampler, Times
-from feedbench.sampling.workers import Watched, at_import, source_of
+from feedbench.sampling.watching import Watched
+from feedbench.sampling.workers import at_import, source_of
 from feedbench.targets.model import Target
 
 WARM_UPS = 2

@@ -6,6 +6,7 @@ The first argument names a job file; the others are pyperf's.
 import functools
 import importlib.util
 import json
+import os
 import sys
 from collections.abc import Callable
 from typing import Any, BinaryIO
@@ -30,6 +31,7 @@ def main() -> None:
 
     def time_parse(loops: int) -> Any:
         if not hasattr(state, "adapter"):  # so that pyperf's manager never imports the target
+            server.reply(_replies(), os.getpid)
             record(session.load)
             record(session.describe)
         return record(timing.parse, job["case"])["elapsed"]

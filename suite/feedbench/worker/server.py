@@ -1,7 +1,8 @@
 """Answers the harness's requests, one line of JSON each way.
 
-The first line says which target to load. Each later one is `[operation, arguments]`, where the
-operation is `module.function` within this package; the function gets the session first.
+The worker greets the harness with its process id. The harness's first line says which target to
+load. Each later one is `[operation, arguments]`, where the operation is `module.function` within
+this package; the function gets the session first.
 """
 
 import importlib
@@ -19,6 +20,7 @@ REPLY_MARK = b"\x1e"
 
 def main() -> None:
     requests, replies = take_standard_streams()
+    reply(replies, os.getpid)
     session = Session(json.loads(requests.readline()))
     for line in requests:
         reply(replies, _perform, session, *json.loads(line))

@@ -3,7 +3,6 @@
 import gc
 import hashlib
 import json
-import os
 import sys
 from typing import Any, TypedDict
 
@@ -60,11 +59,10 @@ class Session:
         return case
 
 
-def load(session: Session) -> int:
-    """Import the target. Returns our process id, which a launcher may hide from the harness."""
+def load(session: Session) -> None:
+    """Import the target."""
     session.adapter = load_adapter(session.source)
     gc.freeze()  # or each collection between parses would walk all that a large import made
-    return os.getpid()
 
 
 def describe(session: Session) -> dict[str, Any]:

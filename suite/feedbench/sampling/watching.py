@@ -1,0 +1,185 @@
+"""Starts a target's interpreter and watches it, so that no target can hang a run or outlive it."""
+
+import contextlib
+import json
+import os
+import queue
+import signal
+import subprocess
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import CancelledError
+from typing import IO, Any, Self
+
+import psutil
+
+from feedbench import system
+from feedbench.errors import ImportFailedError, TargetError, UnsupportedError
+from feedbench.sampling.records import Limits
+from feedbench.targets.model import Target
+from feedbench.targets.workspace import Workspace
+from feedbench.units import long_size
+from feedbench.worker import launch
+from feedbench.worker.server import REPLY_MARK
+
+WATCH_SECONDS = 0.1
+_START_ATTEMPTS = 3
+
+
+class _EndedError(TargetError):
+    """The process ended by itself, and not because it passed a limit."""
+
+
+class Watched:
+    """A process in a target's interpreter that runs one of the worker's programs."""
+
+    closed: bool
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        target: Target,
+        program: Sequence[str],
+        limits: Limits,
+        variables: Mapping[str, str] | None = None,
+        cancelled: threading.Event | None = None,
+        cpu: int | None = None,
+    ) -> None:
+        self._workspace = workspace
+        self._limits = Limits()  # the user's are for the target, not for its interpreter's start
+        self._allowance = 0
+        self._cancelled = cancelled or threading.Event()
+        # Until it greets us, none of the target's code has run. An exit is then the machine's
+        # doing and may not recur, as when Windows fails to initialise a DLL.
+        for attempts_left in reversed(range(_START_ATTEMPTS)):
+            try:
+                self._start(target, program, variables or {}, cpu)
+                break
+            except TargetError as error:
+                if not (attempts_left and isinstance(error, _EndedError)):
+                    raise ImportFailedError(f"its interpreter did not start: {error}") from error
+        self._limits = limits
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if not self.closed:
+            self.closed = True
+            self._tree.end()
+            assert self.process.stdin
+            with contextlib.suppress(OSError):
+                self.process.stdin.close()
+
+    def reply(self, allowance: int = 0) -> Any:
+        """Wait within the limits, plus `allowance` bytes, for a value; or raise its error."""
+        self._allowance = max(self._allowance, allowance)  # an earlier case's memory may linger
+        if not (line := self._next_line()):
+            raise self._end(_EndedError(self._last_words()))
+        status, value = json.loads(line)
+        if status == "ok":
+            return value
+        error = UnsupportedError if status == "unsupported" else TargetError
+        raise error(self._workspace.anonymous(value))
+
+    def _start(
+        self, target: Target, program: Sequence[str], variables: Mapping[str, str], cpu: int | None
+    ) -> None:
+        self._errors = self._workspace.new_path(".log")
+        with self._errors.open("wb") as errors:
+            self._tree = system.ProcessTree(
+                [target.python, launch.__file__, *program],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=errors,
+                cwd=target.root or self._workspace.folder,
+                env=_environment(self._workspace, variables),
+            )
+        self.process = self._tree.process
+        self.closed = False
+        self._lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        # A thread, because Windows cannot wait on a pipe with a timeout.
+        pipe = self.process.stdout, self._lines
+        threading.Thread(target=_read_replies, args=pipe, daemon=True).start()
+        with self._closed_on_error():
+            _pin(self.process.pid, cpu)
+            self.pid: int = self.reply()  # what we started may be only a launcher
+            _pin(self.pid, cpu)
+
+    @contextlib.contextmanager
+    def _closed_on_error(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException:
+            self.close()
+            raise
+
+    def _next_line(self) -> bytes:
+        """Empty once the process has ended."""
+        deadline = time.monotonic() + self._limits.timeout
+        while not self._cancelled.is_set():
+            with contextlib.suppress(queue.Empty):
+                return self._lines.get(timeout=WATCH_SECONDS)
+            if self.process.poll() is not None and self._lines.empty():
+                return b""  # a child of its own holds the pipe open
+            if time.monotonic() > deadline:
+                raise self._end(TargetError(f"timed out after {self._limits.timeout:g} s"))
+            self._check_memory(self._resident())
+        raise CancelledError
+
+    def _check_memory(self, used: int) -> None:
+        if used > self._limits.memory + self._allowance:
+            raise self._end(TargetError(f"used over {long_size(self._limits.memory)} of memory"))
+
+    def _resident(self) -> int:
+        try:
+            top = psutil.Process(self.process.pid)
+            return sum(p.memory_info().rss for p in (top, *top.children(recursive=True)))
+        except psutil.Error:
+            return 0
+
+    def _last_words(self) -> str:
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self.process.wait(1)
+        code = self.process.returncode or 0
+        ending = f"was killed ({signal.strsignal(-code)})" if code < 0 else f"exited with {code}"
+        with self._errors.open("rb") as errors:
+            errors.seek(max(self._errors.stat().st_size - 300, 0))
+            said = errors.read().decode(errors="replace").strip().rpartition("\n")[2]
+        return self._workspace.anonymous(f"{ending}: {said}" if said else ending)
+
+    def _end(self, error: TargetError) -> TargetError:
+        self.close()
+        return error
+
+
+def _pin(pid: int, cpu: int | None) -> None:
+    if cpu is not None:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            system.pin(pid, cpu)
+
+
+def _read_replies(output: IO[bytes], replies: queue.SimpleQueue[bytes]) -> None:
+    with output:
+        for line in output:
+            if line.startswith(REPLY_MARK):
+                replies.put(line.removeprefix(REPLY_MARK))
+    replies.put(b"")
+
+
+def _environment(workspace: Workspace, variables: Mapping[str, str]) -> dict[str, str]:
+    environment = os.environ | {
+        "PYTHONHASHSEED": "0",
+        "PYTHONPYCACHEPREFIX": str(workspace.bytecode),
+        "PYTHONDONTWRITEBYTECODE": "" if workspace.can_cache_bytecode() else "1",
+        "PYTHONIOENCODING": "utf-8:backslashreplace",
+        **variables,
+    }
+    if search_path := environment.get("PYTHONPATH"):  # workers start in another folder
+        entries = map(os.path.abspath, search_path.split(os.pathsep))
+        environment["PYTHONPATH"] = os.pathsep.join(entries)
+    return environment
