@@ -25,11 +25,16 @@ def _integer(text: str) -> int:
     return int(text)
 
 
+# A text too short to pass the digit limit is spared a Python call for each integer.
 _DECODERS = {
-    strict: json.JSONDecoder(
-        strict=strict, parse_float=_finite, parse_constant=_finite, parse_int=_integer
-    )
+    (strict, long): json.JSONDecoder(
+        strict=strict,
+        parse_float=_finite,
+        parse_constant=_finite,
+        parse_int=_integer if long else int,
+    ).raw_decode
     for strict in (True, False)
+    for long in (True, False)
 }
 
 to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
@@ -37,10 +42,13 @@ to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 def read_json(text: str, *, strict: bool = False, depth: int = DEPTH_LIMIT) -> Any:
     """The JSON value, or ValueError. Unless `strict`, its strings may hold raw line breaks."""
+    text = text.strip(" \t\r\n")  # as `decode` would, with two slower pattern matches
     try:
-        value = _DECODERS[strict].decode(text)
+        value, end = _DECODERS[strict, len(text) > _DIGIT_LIMIT](text)
     except RecursionError:
         raise ValueError("nested too deep") from None
+    if end < len(text):
+        raise json.JSONDecodeError("Extra data", text, end)
     if len(text) > 2 * depth and text.count("[") + text.count("{") > depth:
         _check_depth(value, depth)
     return value

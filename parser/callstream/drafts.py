@@ -46,11 +46,10 @@ class Draft:
         self.value.add(text)
 
     def end_value(self, markup: str, events: list[Event]) -> None:
-        text = self.value.take()
-        self.written.add(self.markup)
+        start, text = len(self.markup), self.markup + self.value.take()
         self.written.add(text)
         self.markup = markup
-        self.store(convert(_unframe(text), self.types), events)
+        self.store(convert(_unframe(text, start), self.types), events)
 
     def store(self, value: object, events: list[Event]) -> None:
         self.call.arguments[self.key] = value
@@ -77,14 +76,11 @@ class StreamedDraft(Draft):
         events.append(Event(TOOL_START, "", call))
 
     def add(self, text: str, events: list[Event]) -> None:
-        self.value.add(text)
-        if len(text) <= _WINDOW:
-            self._stream(text, events)
-        else:
+        if len(text) > _WINDOW and self.lane is not SILENT:
             for at in range(0, len(text), _WINDOW):
-                self._stream(text[at : at + _WINDOW], events)
-
-    def _stream(self, text: str, events: list[Event]) -> None:
+                self.add(text[at : at + _WINDOW], events)
+            return
+        self.value.add(text)
         if self._string_is_open:
             self._send("", self._waiting + text, events)
         elif self.lane is not SILENT:
@@ -92,10 +88,10 @@ class StreamedDraft(Draft):
 
     def _open_string(self, text: str, events: list[Event]) -> None:
         """Start to stream once the value's framing and type are plain from its first characters."""
-        self._crlf = text[:2] == "\r\n"
+        self._crlf = "\r" in text and text.startswith("\r\n")
         body = text[2:] if self._crlf else text.removeprefix("\n")
         if text != "\r" and stays_text(body, self.types):
-            self._string_is_open = True
+            self._string_is_open, self.types = True, STRING
             self._send(self._member_start() + '"', body, events)
         elif self.types in STREAMABLE and len(text) < _UNDECIDED_LIMIT:
             self._waiting = text
@@ -139,11 +135,12 @@ def whole_call(call: ToolCall, stream_tools: bool) -> list[Event]:
     return [Event(TOOL_START, "", call), Event(TOOL_ARGS, to_json(call.arguments), call), done]
 
 
-def _unframe(text: str) -> str:
-    """A value without the line break at each end. One slice, since the text may be a large file."""
-    if "\n" not in text:
-        return text
-    crlf = text.startswith("\r\n")
-    start = 2 if crlf else text.startswith("\n")
-    end = 2 if crlf and text.endswith("\r\n") else text.endswith("\n")
-    return text[start : len(text) - end]
+def _unframe(text: str, start: int) -> str:
+    """The value from `start` on, less a line break at each end. One slice, as it may be large."""
+    end = -1 if text[-1] == "\n" else None
+    first = text[start] if start < len(text) else ""
+    if first == "\n":
+        return text[start + 1 : end]
+    if first == "\r" and text.startswith("\r\n", start):
+        return text[start + 2 : -2 if text.endswith("\r\n") else end]
+    return text[start:end]

@@ -3,9 +3,10 @@
 import re
 
 _BATCH = 2048
-_RUN = re.compile(r"`+|~+")
+_RUN = re.compile(r"``*|~~*")  # unlike with +, a search can skip to the first character
 _REPEATS = re.compile(r"(?<=[ \t])[ \t]+|(?<=[0-9])[0-9]+")
 _FENCE_INDENT = re.compile(r"[ \t]?(?:(?:[-*+]|[0-9]\.) )?")
+_INDENT_CHARACTERS = " \t-*+.0123456789"
 _LONGEST_INDENT = len(" 1. ")
 
 
@@ -38,7 +39,8 @@ class _Line:
         self.end_run()
         self.has_text = self.has_text or bool(gap.strip(" \t\r"))
         if not self.first_mark and len(self.indent) <= _LONGEST_INDENT:
-            self.indent = _REPEATS.sub("", self.indent + gap)[: _LONGEST_INDENT + 1]
+            lead = len(gap) - len(gap.lstrip(_INDENT_CHARACTERS))  # the next rules out a fence
+            self.indent = _REPEATS.sub("", self.indent + gap[: lead + 1])[: _LONGEST_INDENT + 1]
 
     def end_run(self) -> None:
         if not self.mark:

@@ -59,7 +59,9 @@ def _searchable(*rows: str) -> re.Pattern[str]:
 def _body(parameter: str, end: str, *, peek: bool = False) -> str:
     """What must follow a function tag or a value: a parameter, or the end of the call."""
     return _BLANK + _either(
-        _tag("<parameter=", parameter, peek=True), _tag("</function>", end, peek=peek)
+        r"\Z",  # the other two would match it as well, but more slowly
+        _tag("<parameter=", parameter, peek=True),
+        _tag("</function>", end, peek=peek),
     )
 
 

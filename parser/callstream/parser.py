@@ -5,7 +5,7 @@ from json.encoder import encode_basestring_ascii as quote
 from typing import Any
 
 from .drafts import SILENT
-from .events import TOOL_ARGS, Event
+from .events import REASONING, TOOL_ARGS, Event, allocate
 from .markup import may_hold_tag
 from .reader import Reader
 from .reasoning import ReasoningReader
@@ -15,8 +15,6 @@ from .tools import Toolbox
 # The reader catches up after this many chunks, and reads longer ones itself, to bound memory.
 _BATCH = 250
 _LONG_CHUNK = 128
-
-_new = object.__new__  # filling in an event's slots is a third faster than calling its class
 
 
 class OutputParser:
@@ -44,15 +42,18 @@ class OutputParser:
         # it would make of such a chunk (its lane), so make that here and let it catch up later.
         reader = self._reader
         lane = reader.lane
-        if lane is None or len(reader.passed) > _BATCH or ("<" in text and may_hold_tag(text)):
+        if lane is None or ("<" in text and may_hold_tag(text)):
             events = reader.read(text)
             return events if reader.answer is None else events + self._begin_answer(reader.answer)
+        if len(reader.passed) > _BATCH:
+            reader.catch_up()
         if lane is SILENT:
             reader.passed.append(text)
             return []
-        if not text or text[-1] in "\r\n":  # a line break may turn out to be markup
+        # Outside the reasoning, a line break may turn out to be markup.
+        if not text or (text[-1] in "\r\n" and lane is not REASONING):
             return reader.read(text)
-        event = _new(Event)
+        event = allocate(Event)
         event.kind = lane
         if lane is TOOL_ARGS:
             event.text, event.call = quote(text)[1:-1], reader.draft.call

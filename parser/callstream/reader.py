@@ -94,7 +94,7 @@ class Reader:
         found = self.opening_pattern.search(text, at)
         if found is None:
             self.say(text[at:])
-            self.lane = None if self.newlines.last else self.prose_kind
+            self.lane = None if self.newlines.pieces else self.prose_kind
             return len(text)
         start = found.start()
         if start > at:
@@ -127,7 +127,11 @@ class Reader:
         if start > at:
             self.draft.add(text[at:start], self.events)
         outcome = found.lastgroup
-        if outcome == "parameter" or outcome == "end":
+        if outcome == "parameter":
+            self.draft.end_value(found[0], self.events)
+            self.state = Reader.key
+            return self.key(text, found.end())
+        if outcome == "end":
             self.draft.end_value(found[0], self.events)
             self.enter_body(outcome)
             return found.end()
@@ -177,7 +181,9 @@ class Reader:
 
         A blank longer than any name lies between tags, where more of it decides nothing.
         """
-        return not text.strip(BLANK) and not self.held[-NAME_LIMIT - 2 :].strip(BLANK)
+        if text.strip(BLANK):
+            return False
+        return bool(self.held_blank.pieces) or not self.held[-NAME_LIMIT - 2 :].strip(BLANK)
 
     def say(self, text: str) -> None:
         """Send text that is no call."""

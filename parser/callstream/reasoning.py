@@ -94,9 +94,10 @@ class ReasoningReader(Reader):
     def finish(self, natural: bool) -> list[Event]:
         rest, self.boundary.held = self.boundary.held, ""
         events = super().read("" if rest == _END else rest)
-        if natural and self.calls.last and not (self.in_call or self.held):
-            reread = Reader(self.tools, self.stream_tools).read(self.calls.take())
-            events += [event for event in reread if event.kind != CONTENT]
+        if natural and self.calls.pieces and not (self.in_call or self.held):
+            reread = Reader(self.tools, self.stream_tools).read
+            for piece in self.calls.drain():
+                events += [event for event in reread(piece) if event.kind != CONTENT]
         self._release_calls()
         return events + super().finish(natural)
 
@@ -134,7 +135,8 @@ class ReasoningReader(Reader):
         super().begin_call(name, tool, head)
 
     def deliver_call(self) -> None:
-        self.calls.add(self.draft.take_text())
+        for piece in self.draft.value.drain():
+            self.calls.add(piece)
 
     def _release_false_start(self) -> None:
         """What the boundary holds may already show that a held `<tool_call>` opens nothing."""
@@ -144,7 +146,7 @@ class ReasoningReader(Reader):
 
     def _keep(self, text: str) -> None:
         """Text after a call goes the way that the call goes."""
-        if self.calls.last:
+        if self.calls.pieces:
             self.calls.add(text)
         else:
             emit(self.events, REASONING, text)

@@ -117,7 +117,7 @@ class RecoveringReader(Reader):
 
     def _parameter_in_value(self, text: str, found: Match) -> int:
         draft, start = self.draft, found.start()
-        if draft.value.last.endswith("\n"):
+        if draft.value.pieces and draft.value.pieces[-1].endswith("\n"):
             if found.lastgroup is None:
                 return self.hold(text, start)
             written = found[0].removeprefix("<parameter=").removesuffix(">")

@@ -1,33 +1,38 @@
 """Text that arrives in many pieces."""
 
-_BLOCK = 512
+from collections.abc import Iterator
+
+_RUN = 128
 
 
 class Rope:
-    """Collects text in linear time. Short pieces are merged: a string costs 50 bytes by itself."""
+    """Collects text in linear time. Runs of pieces are merged: each string costs 50 bytes more."""
 
-    __slots__ = ("_blocks", "last")
+    __slots__ = ("_full", "pieces")
 
     def __init__(self) -> None:
-        self._blocks: list[str] = []
-        self.last = ""  # the end of the text; empty only if all of it is
+        self.pieces: list[str] = []  # none of them empty
+        self._full = _RUN
 
     def add(self, text: str) -> None:
-        if len(self.last) + len(text) < _BLOCK:
-            self.last += text
-        elif text:
-            if self.last:
-                self._blocks.append(self.last)
-            self.last = text
+        if text:
+            pieces = self.pieces
+            pieces.append(text)
+            if len(pieces) == self._full:
+                pieces[-_RUN:] = ["".join(pieces[-_RUN:])]
+                self._full += 1
 
     def clear(self) -> None:
-        self._blocks.clear()
-        self.last = ""
+        self.pieces, self._full = [], _RUN
 
     def take(self) -> str:
         """All the text, leaving the rope empty."""
-        text, self.last = self.last, ""
-        if self._blocks:
-            text = "".join([*self._blocks, text])
-            self._blocks.clear()
-        return text
+        pieces, self.pieces, self._full = self.pieces, [], _RUN
+        return "".join(pieces)
+
+    def drain(self) -> Iterator[str]:
+        """As `take`, but piece by piece, letting go of each."""
+        pieces = self.pieces[::-1]
+        self.clear()
+        while pieces:
+            yield pieces.pop()

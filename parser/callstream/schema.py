@@ -1,11 +1,11 @@
-"""Answers two questions about a tool's JSON schema: what a key may hold, and which are required."""
+"""What a tool's JSON schema says: which keys there are, which are required, and their types."""
 
 from collections.abc import Callable, Mapping
 from functools import reduce
 from operator import and_, or_
 from typing import Any
 
-from .values import ANYTHING, TYPE_NAMES, Types, type_name
+from .values import ANYTHING, TYPE_NAMES, Types, interned, type_name
 
 Schema = Mapping[str, Any]
 Answer = frozenset[str] | None  # None when the schema has nothing to say
@@ -17,8 +17,20 @@ _NAMED_TYPES = {name: frozenset({name}) for name in TYPE_NAMES.values()}
 _NAMED_TYPES["number"] |= {"integer"}
 
 
-def key_types(root: Schema, key: str) -> Types | None:
-    """The types that `key` may have, or None if the schema has no such property."""
+def property_keys(root: Schema) -> frozenset[str]:
+    def ask(schema: Schema, inherited: Answer) -> Answer:
+        properties = schema.get("properties")
+        return (
+            frozenset(properties).union(inherited or ())
+            if isinstance(properties, OBJECT)
+            else inherited
+        )
+
+    return _walk(root, root, ask, or_, or_) or frozenset()
+
+
+def key_types(root: Schema, key: str) -> Types:
+    """The types that `key` may have."""
 
     def ask(schema: Schema, inherited: Answer) -> Answer:
         properties = schema.get("properties")
@@ -27,7 +39,7 @@ def key_types(root: Schema, key: str) -> Types | None:
         own = _walk(root, properties[key], _value_types, _narrow, or_) or ANYTHING
         return _narrow(own, inherited) if inherited else own
 
-    return _walk(root, root, ask, _narrow, or_)
+    return interned(_walk(root, root, ask, _narrow, or_) or ANYTHING)
 
 
 def required_keys(root: Schema) -> frozenset[str]:

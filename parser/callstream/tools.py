@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from .schema import OBJECT, Schema, key_types, required_keys
+from .schema import OBJECT, Schema, key_types, property_keys, required_keys
 from .values import ANYTHING, Types
 
 
@@ -12,21 +12,19 @@ class Tool:
 
     def __init__(self, schema: Schema) -> None:
         self._schema = schema
+        self._keys = property_keys(schema)
         self._types: dict[str, Types] = {}
         self._required: frozenset[str] | None = None
 
     def types(self, key: str) -> Types:
-        types = self._types.get(key)
-        if types is None:
-            types = key_types(self._schema, key)
-            if types is None:
-                return ANYTHING
-            self._types[key] = types
-        return types
+        if key not in self._keys:
+            return ANYTHING
+        if key not in self._types:
+            self._types[key] = key_types(self._schema, key)
+        return self._types[key]
 
     def declares(self, key: str) -> bool:
-        self.types(key)
-        return key in self._types or key in self.required()
+        return key in self._keys or key in self.required()
 
     def required(self) -> frozenset[str]:
         if self._required is None:

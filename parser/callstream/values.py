@@ -10,8 +10,10 @@ STRING = frozenset({"string"})
 STRING_OR_NULL = frozenset({"string", "null"})
 # "any" tells a schema that says nothing from one that lists every type.
 ANYTHING = frozenset({"string", "null", "boolean", "integer", "number", "array", "object", "any"})
-STREAMABLE = (STRING, STRING_OR_NULL, ANYTHING)
+STREAMABLE = frozenset({STRING, STRING_OR_NULL, ANYTHING})
 
+_INTERNED = {types: types for types in STREAMABLE}
+_KEYWORD_STARTS = {word[:end] for word in ("true", "false", "null") for end in range(5)}
 _EXACT_FLOAT_LIMIT = 2**53
 TYPE_NAMES = {
     str: "string",
@@ -24,19 +26,24 @@ TYPE_NAMES = {
 }
 
 
+def interned(types: Types) -> Types:
+    """The constant that equals `types`, if one does: this module tells them apart by identity."""
+    return _INTERNED.get(types, types)
+
+
 def type_name(value: object) -> str | None:
     return TYPE_NAMES.get(type(value))
 
 
 def convert(text: str, types: Types) -> Any:
     """The value that `text` stands for; the text itself wherever that is in doubt."""
-    # Failing to read JSON costs as much as the rest of a small parameter.
-    if types == STRING or (types == ANYTHING and stays_text(text, types)):
+    # Failing to read JSON costs more than all the rest of a small parameter.
+    if types is STRING or (types is ANYTHING and stays_text(text, types)):
         return text
-    if types == STRING_OR_NULL:
+    if types is STRING_OR_NULL:
         return None if text == "null" else text
     try:
-        if types == ANYTHING:
+        if types is ANYTHING:
             return read_json(text, strict=True)
         value = read_json_or_literal(text)
     except ValueError:
@@ -50,12 +57,13 @@ def convert(text: str, types: Types) -> Any:
 
 def stays_text(start: str, types: Types) -> bool:
     """Whether `convert` leaves every text that starts this way as it is, so that it can stream."""
-    if types == STRING:
+    if types is STRING:
         return True
-    if types == STRING_OR_NULL:
+    if types is STRING_OR_NULL:
         return not "null\r\n".startswith(start) and start != "null\n"
-    if types == ANYTHING:
-        start = start.lstrip()[:4]
-        is_keyword = any(word.startswith(start) for word in ("true", "false", "null"))
-        return not is_keyword and start[0] not in '{["-0123456789'
+    if types is ANYTHING:
+        start = start.lstrip()
+        if start and start[0] not in "tfn":
+            return start[0] not in '{["-0123456789'
+        return start[:4] not in _KEYWORD_STARTS
     return False
