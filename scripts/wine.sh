@@ -21,6 +21,13 @@ export CUPS_SERVER=$home/tmp/none DBUS_SYSTEM_BUS_ADDRESS=unix:path=/nonexistent
 unset DISPLAY WAYLAND_DISPLAY PYTHONDONTWRITEBYTECODE
 mkdir -p "$TMPDIR"
 
+# Debian's Wine has no preloader, so about one process in a few thousand dies at its start, when
+# Linux has put its heap at an address that Windows needs. Fixed addresses prevent that, where a
+# container allows them.
+if setarch -R true 2>/dev/null; then
+  wine() { setarch -R wine "$@"; }
+fi
+
 build_python() {
   rm -rf "$python" "$WINEPREFIX"
   MAMBA_ROOT_PREFIX=$home/mamba CONDA_OVERRIDE_WIN=10 HOME=$home/mamba micromamba create -y -q \
