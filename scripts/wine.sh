@@ -59,4 +59,12 @@ if /usr/lib/wine/wineserver64 -p10 </dev/null >/dev/null 2>&1; then
   wine cmd /c exit </dev/null >/dev/null 2>&1
 fi
 # python.exe cannot start with a Linux file as a standard stream, so both outputs are piped.
-{ wine "$python/python.exe" "$@" </dev/null 2>&1 >&3 3>&- | cat >&2 3>&-; } 3>&1 | cat
+exec 3> >(exec cat >&2)
+copier=$!
+status=0
+wine "$python/python.exe" "$@" </dev/null 2>&3 3>&- | cat 3>&- || status=$?
+exec 3>&-
+# When a process is killed while it starts another, Wine can leave a half-made one that no job
+# object ends. It holds the error pipe for ever, so the wait for that pipe is short.
+timeout 2 tail --pid="$copier" -s 0.02 -f /dev/null || kill "$copier"
+exit "$status"

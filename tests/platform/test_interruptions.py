@@ -4,6 +4,7 @@ import json
 import signal
 import subprocess
 import sys
+import textwrap
 
 import psutil
 import pytest
@@ -53,6 +54,26 @@ def test_a_stopped_run_keeps_its_rounds_and_leaves_no_process(feedbench, tmp_pat
     assert report["partial"]
     assert report["cases"][0]["samples"] == journal.read_text().count("\n") >= 3
     assert "Partial result" in (tmp_path / "out" / "report.md").read_text(encoding="utf-8")
+
+
+def test_dying_in_the_middle_of_a_workers_start_leaves_no_process(tmp_path):
+    pids = tmp_path / "pids"
+    script = f"""
+        import os, subprocess, sys
+        from feedbench import system
+        from feedbench.worker import launch
+
+        def start_and_die(*arguments, start=subprocess.Popen, **options):
+            with open({str(pids)!r}, "w") as file:
+                print(start(*arguments, **options).pid, file=file)
+            os._exit(7)
+
+        subprocess.Popen = start_and_die
+        pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+        system.ProcessTree([sys.executable, launch.__file__, "server"], **pipes)
+    """
+    assert subprocess.call([sys.executable, "-c", textwrap.dedent(script)]) == 7
+    assert_ended(pids)
 
 
 @LINUX_ONLY

@@ -1,5 +1,7 @@
 import ctypes
+import functools
 import math
+import os
 import re
 import subprocess
 import sys
@@ -46,25 +48,40 @@ class ProcessTree:
     """A process and all that it starts, which end when we do, even if we are killed."""
 
     def __init__(self, command: Sequence[str], **options: Any) -> None:
-        self._job = wintypes.HANDLE(_checked(_kernel.CreateJobObjectW(None, None)))
-        limits = _JobLimits(flags=_KILL_ON_JOB_CLOSE)
-        setting = _EXTENDED_LIMIT_INFORMATION, ctypes.byref(limits), ctypes.sizeof(limits)
-        _checked(_kernel.SetInformationJobObject(self._job, *setting))
+        _enter_a_job_ourselves()
+        self._job = _new_job()
         # Suspended until it is in the job, as a virtual environment's python.exe starts a child.
         flags = _CREATE_SUSPENDED | subprocess.CREATE_NEW_PROCESS_GROUP
         self.process: subprocess.Popen[bytes] = subprocess.Popen(
             command, creationflags=flags, **options
         )
-        pid = self.process.pid
-        handle = wintypes.HANDLE(_checked(_kernel.OpenProcess(_MAY_ASSIGN_TO_JOB, False, pid)))
-        _checked(_kernel.AssignProcessToJobObject(self._job, handle))
-        _kernel.CloseHandle(handle)
-        psutil.Process(pid).resume()
+        _assign(self._job, self.process.pid)
+        psutil.Process(self.process.pid).resume()
 
     def end(self) -> None:
         _kernel.TerminateJobObject(self._job, 1)
         self.process.wait()
         _kernel.CloseHandle(self._job)
+
+
+@functools.cache
+def _enter_a_job_ourselves() -> None:
+    """Children inherit it, so one that is not yet in its own job still ends when we are killed."""
+    _assign(_new_job(), os.getpid())
+
+
+def _new_job() -> wintypes.HANDLE:
+    job = wintypes.HANDLE(_checked(_kernel.CreateJobObjectW(None, None)))
+    limits = _JobLimits(flags=_KILL_ON_JOB_CLOSE)
+    setting = _EXTENDED_LIMIT_INFORMATION, ctypes.byref(limits), ctypes.sizeof(limits)
+    _checked(_kernel.SetInformationJobObject(job, *setting))
+    return job
+
+
+def _assign(job: wintypes.HANDLE, pid: int) -> None:
+    process = wintypes.HANDLE(_checked(_kernel.OpenProcess(_MAY_ASSIGN_TO_JOB, False, pid)))
+    _checked(_kernel.AssignProcessToJobObject(job, process))
+    _kernel.CloseHandle(process)
 
 
 def pin(pid: int, cpu: int) -> None:
