@@ -1,5 +1,6 @@
 """The command line. Each command imports its work when it runs, so that `--help` is quick."""
 
+import gc
 import io
 import pkgutil
 import signal
@@ -29,6 +30,7 @@ COMMANDS = {
     "list": "listing:list_all",
     "doctor": "doctor:doctor",
 }
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 _STOP_GIT = 128  # `git bisect run` would read our usual 2 and 3 as "this commit is bad"
 
 
@@ -37,7 +39,11 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):  # a pipe on Windows would be cp1252
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # tidy up as for Ctrl-C
+    # Matplotlib and SciPy make a great many lasting objects, which the collector would walk over
+    # and over, and again at exit.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     code = _run()
+    gc.freeze()
     if sys.argv[1:2] == ["bisect-step"] and code in (Exit.BAD_INPUT, Exit.TARGET_FAILED):
         code = _STOP_GIT
     sys.exit(code)
