@@ -66,7 +66,7 @@ def _case_data(adapter: Adapter, case: Wanted) -> CaseData:
 
 
 def _checked_hash(adapter: Adapter, data: CaseData, emitted: list[list[Any]]) -> str:
-    output_hash, difference, _ = timing.check(adapter, data, emitted)
+    output_hash, difference, _ = timing.check(adapter, data, list(map(adapter.read, emitted)))
     if difference:
         pytest.fail(f"wrong output: {difference}", pytrace=False)
     return output_hash

@@ -195,6 +195,20 @@ def test_a_corpus_is_timed_beside_named_workloads(measured, corpus):
     ]
 
 
+def test_a_replay_is_profiled_and_its_text_is_not_stored(feedbench, corpus, tmp_path):
+    strata(tmp_path / "raises", "def feed(self, chunk): raise ValueError(chunk)")
+    options = ("--corpus", corpus, "--chunk", "whole", "--format", "json", "--out", "out")
+    found = json.loads(feedbench("profile", "callstream", "raises", *options, exits=3).stdout)
+    calls = {each["qualified_name"]: each["calls"] for each in found["hotspots"]}
+    assert calls["OutputParser.finish"] == sum(row.get("count", 1) for row in ROWS)
+    assert found["problems"][0]["message"].startswith("ValueError (frontend.py, line ")
+    assert "--corpus turns.jsonl" in (tmp_path / "out" / "report.md").read_text(encoding="utf-8")
+    for file in (tmp_path / "out").iterdir():
+        assert not re.search(b"attic|cellar|garden", file.read_bytes())
+    both = feedbench("profile", "callstream", "--corpus", corpus, "-w", "buffered", exits=2)
+    assert "not both" in both.stderr
+
+
 def test_counts_too_large_to_time_are_refused(measured, tmp_path):
     file = write(tmp_path / "c", lines(ROWS[0] | {"count": 10**12}))
     with pytest.raises(InputError, match="over the limit of 100,000"):

@@ -4,6 +4,7 @@ import json
 import shlex
 import subprocess
 import sys
+import textwrap
 from collections import Counter
 
 import psutil
@@ -170,3 +171,32 @@ def test_memory_and_the_worst_feed_as_columns(feedbench, tmp_path):
     header, rule, cells = (tmp_path / "out/report.md").read_text("utf-8").splitlines()[4:7]
     assert header.endswith("| Change | Peak memory | Worst feed, µs |")
     assert header.count("|") == rule.count("|") == cells.count("|")
+
+
+@pytest.mark.parametrize(
+    ("kind", "retyped", "problems"),
+    [("int", "float", {"wrong"}), ("str", "type('Text', (str,), {})", set())],
+)
+def test_an_output_that_only_compares_equal_to_the_last_is_checked_anew(
+    measured, tmp_path, kind, retyped, problems
+):
+    retypes_later = f"""
+        from callstream import OutputParser as Base
+
+        class OutputParser(Base):
+            parses = 0
+            def __init__(self, thinking, tools, stream_tools):
+                super().__init__(thinking=thinking, tools=tools, stream_tools=stream_tools)
+            def feed(self, text):
+                events = super().feed(text)
+                for call in (e.call for e in events if e.kind == "tool_call" and self.parses):
+                    for key, value in call.arguments.items():
+                        call.arguments[key] = {retyped}(value) if type(value) is {kind} else value
+                return events
+            def finish(self, reason=None):
+                type(self).parses += 1
+                return super().finish(reason)
+    """
+    write(tmp_path / "own" / "serve" / "frontend.py", textwrap.dedent(retypes_later))
+    result = measured("own", workloads=["typed-values"])
+    assert {problem.kind for problem in result.problems} == problems

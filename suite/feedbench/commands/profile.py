@@ -1,11 +1,18 @@
 """`profile`."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 from typer import Exit as Stop
 
-from feedbench.commands.options import TARGET_HELP, OutputOptions, TargetOptions, Workloads, tell
+from feedbench.commands.options import (
+    TARGET_HELP,
+    OutputOptions,
+    TargetOptions,
+    Workloads,
+    tell,
+)
 from feedbench.sampling.records import Plan
 from feedbench.units import parse_size
 
@@ -26,6 +33,9 @@ def profile(
             show_default="16",
         ),
     ] = None,
+    corpus: Annotated[
+        Path | None, Option(metavar="FILE", help="Replay recorded output in place of workloads.")
+    ] = None,
     targets: TargetOptions,
     output: OutputOptions,
 ) -> None:
@@ -40,9 +50,10 @@ def profile(
     from feedbench.targets.workspace import Workspace
 
     plan = Plan(
-        workloads=workload or ["buffered"],
+        workloads=workload or ([] if corpus else ["buffered"]),
         sizes=[parse_size(size)],
         chunks=[] if chunk is None else [chunk],
+        corpus=str(corpus) if corpus else None,
         limits=targets.limits(),
     )
     words = [target] if candidate is None else [target, candidate]

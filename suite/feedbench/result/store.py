@@ -58,7 +58,8 @@ def load(path: Path) -> Result:
     """Open a result by its folder or its manifest."""
     folder = path.parent if path.name == MANIFEST else path
     if not (folder / MANIFEST).is_file():
-        raise InputError(f"{path} is not a result: there is no {MANIFEST} in it")
+        advice = "; its reports are ready to open" * (folder / "report.html").is_file()
+        raise InputError(f"{path} is not a result of samples: it has no {MANIFEST}{advice}")
     fields = msgspec.structs.asdict(read_versioned(folder / MANIFEST, _Manifest))
     counts = fields.pop("sample_counts")
     result = Result(**fields)

@@ -11,7 +11,8 @@ from typing import Annotated, Any, NamedTuple
 import msgspec
 from msgspec import Meta, Struct
 
-from feedbench.errors import InputError
+from feedbench.errors import ImportFailedError, InputError, TargetError, UnsupportedError
+from feedbench.sampling.records import Case
 from feedbench.units import long_size
 from feedbench_workloads import Call, Turn, Workload
 
@@ -50,6 +51,12 @@ class Corpus:
 def corpus_size(workload: Workload) -> int:
     """A recording has one size, whatever was asked for."""
     return max(sum(len(turn.text) for turn in workload.build(0)), 1)
+
+
+def public_message(error: TargetError | UnsupportedError, case: Case) -> str:
+    """What a result may keep of an error in this case."""
+    may_quote = error.kind == "failed" and not isinstance(error, ImportFailedError)
+    return without_quotation(str(error)) if may_quote and case.is_recorded else str(error)
 
 
 def without_quotation(message: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Generator, Sequence
 from typing import NamedTuple
 
 from feedbench.errors import ImportFailedError, ProblemKind, TargetError, UnsupportedError
-from feedbench.sampling.corpus import without_quotation
+from feedbench.sampling.corpus import public_message
 from feedbench.sampling.inputs import Input
 from feedbench.sampling.records import Cell, Plan, Problem, Round, Sample
 from feedbench.targets.model import Target
@@ -67,15 +67,10 @@ class Sampler(ABC):
     def record_error(
         self, round_: Round, cell: Cell, error: TargetError | UnsupportedError
     ) -> None:
-        kind = error.kind
         for case in (given.case for given in self.inputs):
-            if isinstance(error, ImportFailedError):
-                self._drop(round_, Cell(case.name, cell.target), kind, str(error))
-            elif case.name == cell.case:
-                private = kind == "failed" and case.is_recorded
-                self._drop(
-                    round_, cell, kind, without_quotation(str(error)) if private else str(error)
-                )
+            if isinstance(error, ImportFailedError) or case.name == cell.case:
+                dropped = Cell(case.name, cell.target)
+                self._drop(round_, dropped, error.kind, public_message(error, case))
 
     def record(self, round_: Round, cell: Cell, parses: Sequence[Parse], times: Times) -> None:
         """Keep these times as a sample, if every parse, warm-ups included, came out right."""

@@ -28,8 +28,13 @@ class CaseData(TypedDict):
     replay: bool  # recorded output: only its calls are known, and no parser reads them all
 
 
+#: An output's hash, its first difference from the answer, and a replay's misread turns.
+Checked = tuple[str, str | None, list[int]]
+
+
 class Session:
     adapter: Adapter
+    last_check: tuple[bytes, Checked] | None = None
 
     def __init__(self, source: Source) -> None:
         self.source = source

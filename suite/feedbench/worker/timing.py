@@ -2,12 +2,13 @@
 
 import contextlib
 import gc
+import marshal
 from collections.abc import Iterator
 from typing import Any, TypedDict
 
 from feedbench.worker import answers, clocks
 from feedbench.worker.adapters import Adapter, Output, Start
-from feedbench.worker.session import CaseData, Session
+from feedbench.worker.session import CaseData, Checked, Session
 
 Prepared = list[tuple[Start, list[str]]]
 
@@ -60,7 +61,7 @@ def parse(session: Session, case: str) -> Parse:
         waits, cpu, elapsed = clocks.waits(), clocks.cpu(), clocks.elapsed()
         emitted = drive(turns)
         elapsed, cpu, waits = clocks.elapsed() - elapsed, clocks.cpu() - cpu, clocks.waits() - waits
-    output_hash, difference, misread = check(session.adapter, data, emitted)
+    output_hash, difference, misread = _check_unless_repeated(session, case, emitted)
     return {
         "cpu": max(cpu, _SHORTEST_TIME),
         "elapsed": max(elapsed, _SHORTEST_TIME),
@@ -71,11 +72,20 @@ def parse(session: Session, case: str) -> Parse:
     }
 
 
-def check(
-    adapter: Adapter, case: CaseData, emitted: list[list[Any]]
-) -> tuple[str, str | None, list[int]]:
-    """The output's hash, its first difference from the answer, and a replay's misread turns."""
-    outputs = list(map(adapter.read, emitted))
+def _check_unless_repeated(session: Session, case: str, emitted: list[list[Any]]) -> Checked:
+    """An output that equals the last one byte for byte has its verdict, for far less work."""
+    outputs = list(map(session.adapter.read, emitted))
+    try:
+        # Unlike ==, this tells types apart. Later versions also record which objects are shared.
+        spelled = marshal.dumps((case, outputs), 2)
+    except ValueError:  # it holds objects of the parser's own classes
+        return check(session.adapter, session.case(case), outputs)
+    if not session.last_check or session.last_check[0] != spelled:
+        session.last_check = spelled, check(session.adapter, session.case(case), outputs)
+    return session.last_check[1]
+
+
+def check(adapter: Adapter, case: CaseData, outputs: list[Output]) -> Checked:
     if case["replay"]:
         return _check_replay(case, outputs)
     turns = case["turns"]

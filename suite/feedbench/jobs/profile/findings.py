@@ -77,7 +77,9 @@ def exit_code(stored: Profiles) -> Exit:
 def _page_values(stored: Profiles) -> dict[str, Any]:
     case, profiles = stored.cases[0], stored.profiles
     options = [word for name in stored.plan.workloads for word in ("-w", name)]
-    options += ["--size", short_size(case.size), "--chunk", case.chunk]
+    corpus = stored.plan.corpus
+    options += ["--corpus", corpus] if corpus else ["--size", short_size(case.size)]
+    options += ["--chunk", case.chunk]
     targets = " → ".join(target.label for target in stored.targets)
     return {
         "title": f"{targets} on {case.workload}, {long_size(case.size)}",

@@ -15,10 +15,12 @@ from feedbench.jobs.profile.records import Frame, Function, Latency, Profile, Pr
 from feedbench.jobs.profile.spy import RawFrame, SpyError, sample_stacks
 from feedbench.progress import Progress
 from feedbench.result import store
+from feedbench.sampling.corpus import public_message
 from feedbench.sampling.inputs import (
     Input,
     build_input,
     default_chunking,
+    planned_inputs,
     public_plan,
     wanted_cases,
 )
@@ -41,6 +43,20 @@ def planned_input(
     workspace: Workspace, plan: Plan, targets: Sequence[Target]
 ) -> tuple[Plan, Input]:
     """The one input, in which several workloads follow each other, and the plan as it is stored."""
+    if plan.corpus:
+        if plan.workloads:
+            raise InputError("profile takes workloads or a corpus, not both")
+        plan, (given,) = planned_inputs(workspace, plan, targets)
+    else:
+        plan, given = _workloads_together(workspace, plan, targets)
+    if not given.case.characters:
+        raise InputError(f"the workload {given.case.workload} has no text")
+    return plan, given
+
+
+def _workloads_together(
+    workspace: Workspace, plan: Plan, targets: Sequence[Target]
+) -> tuple[Plan, Input]:
     chunks = plan.chunks or [default_chunking(targets)]
     workloads = select_workloads(plan.workloads)
     wanted = wanted_cases(workloads, plan.sizes, chunks)
@@ -54,8 +70,6 @@ def planned_input(
         needs_streaming=any(workload.needs_streaming for workload in workloads),
     )
     given = build_input(workspace, together, wanted[0].size, wanted[0].chunk)
-    if not given.case.characters:
-        raise InputError(f"the workload {together.name} has no text")
     return msgspec.structs.replace(plan, chunks=chunks), given
 
 
@@ -78,7 +92,7 @@ def measure_profiles(
             try:
                 stored.profiles.append(_profile(workspace, worker, given))
             except (TargetError, UnsupportedError) as error:
-                stored.problems.append(Problem(cell, error.kind, str(error)))
+                stored.problems.append(Problem(cell, error.kind, public_message(error, given.case)))
         if worker.build:
             stored.builds[target.label] = worker.build
         stored.complete, stored.seconds = cell == cells[-1], round(time.monotonic() - began, 2)
