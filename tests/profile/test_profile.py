@@ -96,6 +96,23 @@ def test_the_command_leads_to_the_line(feedbench, tmp_path):
     assert (heaviest["file"], heaviest["line"]) == (top["file"], top["line"])
 
 
+def test_a_system_call_is_not_blamed_for_the_work_around_it(feedbench, tmp_path):
+    brief_call = """
+        def feed(self, text):
+            self.ask_the_system(), self.count()
+            return super().feed(text)
+        def ask_the_system(self): os.urandom(1)
+        def count(self):
+            for _ in range(2000): pass
+    """
+    strata(tmp_path / "own", brief_call)
+    document = json.loads(feedbench("profile", "own", "--size", "4K", "--format", "json").stdout)
+    if document["targets"][0]["profiler"] != "py-spy":
+        pytest.skip(document["notes"][0])
+    shares = {spot["function"]: spot["share"] for spot in document["hotspots"]}
+    assert shares["count"] > 5 * shares.get("ask_the_system", 0)
+
+
 def test_two_targets_show_what_changed_even_without_py_spy(profiled, tmp_path):
     stored = profiled(strata(tmp_path / "old"), strata(tmp_path / "new" / "terminal", SLOW).parent)
     first, *others = found(stored)["changes"]

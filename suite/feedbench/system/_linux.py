@@ -55,7 +55,9 @@ class ProcessTree:
 
 
 def pin(pid: int, cpu: int) -> None:
-    psutil.Process(pid).cpu_affinity([cpu])
+    for thread in psutil.Process(pid).threads():  # Linux keeps an affinity for each
+        with contextlib.suppress(ProcessLookupError):
+            os.sched_setaffinity(thread.id, [cpu])
 
 
 def peak_resident(pid: int) -> int:

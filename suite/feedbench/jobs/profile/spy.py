@@ -13,6 +13,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import psutil
+
 from feedbench import system
 from feedbench.sampling.inputs import Input
 from feedbench.sampling.workers import Worker
@@ -43,6 +45,7 @@ def sample_stacks(worker: Worker, given: Input, file: Path) -> Counter[tuple[Raw
     """
     worker.ask("profiling.admit", harness=os.getpid())
     with _attached(worker.pid, file) as spy:
+        _share_a_cpu(spy.pid, worker.pid)
         ran, end = 0.0, time.monotonic() + _MOST_SECONDS
         while ran < _CPU_SECONDS and time.monotonic() < end:
             ran += worker.ask("profiling.repeat", given)
@@ -55,6 +58,18 @@ def sample_stacks(worker: Worker, given: Input, file: Path) -> Counter[tuple[Raw
         raise SpyError(f"py-spy wrote no samples: {_reason(said, spy)}") from error
 
 
+def _share_a_cpu(spy: int, worker: int) -> None:
+    """Then py-spy's waking is what halts the worker, wherever it happens to be.
+
+    From another CPU, py-spy would read a stack that changes under it. Nor may it ask the worker to
+    stop: that tends to take effect at the next system call, which then gets most of the blame.
+    """
+    cpu = system.one_cpu_per_core()[-1]
+    with contextlib.suppress(psutil.NoSuchProcess):
+        psutil.Process(worker).cpu_affinity([cpu])  # not `pin`, which may raise its priority too
+        system.pin(spy, cpu)
+
+
 def executable() -> str:
     """The one that was installed with feedbench, whose environment need not be active."""
     folders = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
@@ -64,7 +79,7 @@ def executable() -> str:
 @contextlib.contextmanager
 def _attached(pid: int, file: Path) -> Iterator[subprocess.Popen[bytes]]:
     command = [executable(), "record", f"--pid={pid}", f"--rate={_SAMPLES_A_SECOND}", "--idle"]
-    command += ["--full-filenames", "--format=speedscope", f"--output={file}"]
+    command += ["--nonblocking", "--full-filenames", "--format=speedscope", f"--output={file}"]
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     try:
         tree = system.ProcessTree(command, **pipes)
