@@ -12,9 +12,11 @@ from markdown_it import MarkdownIt
 from msgspec.structs import replace
 
 from feedbench.analysis.notes import notes
+from feedbench.analysis.statistics import Estimate
 from feedbench.analysis.stopping import undecided
 from feedbench.errors import InputError
 from feedbench.report.results import result_report, write_result_report
+from feedbench.report.table import change_text
 from feedbench.result import store
 from feedbench.result.model import Result
 from feedbench.sampling.machine import Machine
@@ -180,3 +182,16 @@ def test_lost_files_are_named(stored, feedbench):
     assert "1-old.pyperf.json" in feedbench("report", stored, exits=2).stderr
     shutil.move(stored / "manifest.json", stored / "other")
     assert "is not a result" in feedbench("report", stored, exits=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("estimate", "verdict", "shown"),
+    [
+        (Estimate(1.1, 1.05, 1.15), "slower", ("+10.0%", "[+5.0, +15.0]")),
+        (Estimate(0.25, 0.2, 0.4), "faster", ("4.0×", "[2.5, 5.0]")),
+        (Estimate(16, 1.2, 200), "slower", ("16.0×", "")),
+        (Estimate(1.1, None, None), "unsure", ("+10.0%", "")),
+    ],
+)
+def test_a_large_change_is_a_factor_with_or_without_its_interval(estimate, verdict, shown):
+    assert change_text(estimate, verdict) == shown

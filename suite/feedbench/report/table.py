@@ -92,13 +92,14 @@ def change_text(estimate: Estimate | None, verdict: str) -> tuple[str, str]:
     if not estimate:
         return "", ""
     ratio, low, high = estimate
-    if low is None or high is None or high / low > _WIDEST_INTERVAL:
-        return f"{_percent(ratio)}%", ""
+    ends = [low, high] if low and high and high / low <= _WIDEST_INTERVAL else []
+    spell, unit = _percent, "%"
     if verdict == "slower" and ratio >= 2:
-        return f"{_factor(ratio)}×", f"[{_factor(low)}, {_factor(high)}]"
-    if verdict == "faster" and ratio <= 0.5:
-        return f"{_factor(1 / ratio)}×", f"[{_factor(1 / high)}, {_factor(1 / low)}]"
-    return f"{_percent(ratio)}%", f"[{_percent(low)}, {_percent(high)}]"
+        spell, unit = _factor, "×"
+    elif verdict == "faster" and ratio <= 0.5:
+        spell, unit = _factor, "×"
+        ratio, ends = 1 / ratio, [1 / end for end in reversed(ends)]
+    return spell(ratio) + unit, f"[{', '.join(map(spell, ends))}]" if ends else ""
 
 
 def range_text(timing: Timing) -> str:

@@ -8,6 +8,7 @@ from feedbench.report.studies import Grid
 from feedbench.report.table import NO_FIGURE
 from feedbench.units import milliseconds, rough_size
 
+_LEAST_CHANGE = 0.01  # of a parse; less is a few samples
 _ROWS = 8
 _LEAST_SHARE = 0.005
 _LONGEST_SOURCE = 80
@@ -45,6 +46,13 @@ def section(profile: Profile) -> Section:
 
 
 def change_grid(before: Profile, after: Profile) -> Grid:
+    noise = _LEAST_CHANGE * max(before.seconds, after.seconds)
+    found = changes(before, after)
+    notable = found[:1] + [
+        change
+        for change in found[1:]
+        if abs(change.seconds[1] - change.seconds[0]) >= noise or len(set(change.calls)) > 1
+    ]
     rows = [
         [
             f"{(new - old) * 1000:+z,.2f}".replace("-", "−"),
@@ -53,7 +61,7 @@ def change_grid(before: Profile, after: Profile) -> Grid:
             change.function.name,
             change.function.file,
         ]
-        for change in changes(before, after)[:_ROWS]
+        for change in notable[:_ROWS]
         for old, new in [change.seconds]
     ]
     return Grid(["Change, ms>", "Own ms>", "Calls>", "Function", "File"], rows)
