@@ -35,20 +35,27 @@ class OutputParser:
         self._answer_reader = RecoveringReader if recover else Reader
         first_reader = ReasoningReader if thinking else self._answer_reader
         self._reader = first_reader(Toolbox(tools or ()), stream_tools)
+        # The reader's `passed` while its lane is silent. Asking it would add a tenth to a feed.
+        self._silent_run: list[str] | None = None
 
     def feed(self, text: str) -> list[Event]:
         """The events that this chunk makes certain."""
         # Most chunks hold no markup and change no state. The reader has said which kind of event
         # it would make of such a chunk (its lane), so make that here and let it catch up later.
+        if self._silent_run is not None and "<" not in text and len(self._silent_run) <= _BATCH:
+            self._silent_run.append(text)
+            return []
         reader = self._reader
         lane = reader.lane
         if lane is None or ("<" in text and may_hold_tag(text)):
+            self._silent_run = None
             events = reader.read(text)
             return events if reader.answer is None else events + self._begin_answer(reader.answer)
         if len(reader.passed) > _BATCH:
             reader.catch_up()
         if lane is SILENT:
             reader.passed.append(text)
+            self._silent_run = reader.passed
             return []
         # Outside the reasoning, a line break may turn out to be markup.
         if not text or (text[-1] in "\r\n" and lane is not REASONING):
@@ -66,6 +73,7 @@ class OutputParser:
 
     def finish(self, reason: str | None = None) -> list[Event]:
         """The last events. Any `reason` but None or "stop" means that the response was cut off."""
+        self._silent_run = None
         self._reader.catch_up()
         return self._reader.finish(reason is None or reason == "stop")
 
