@@ -9,7 +9,7 @@ from feedbench.sampling.selection import select_workloads
 from feedbench.targets import walkers
 from feedbench_workloads.chunking import split
 
-# Walking on every fourth feed puts the twelve cases between 2 and 60 ms.
+# Walking on every fourth feed makes the twelve cases take from a few to tens of milliseconds.
 _PARSER = """
 import time
 
