@@ -19,7 +19,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from feedbench.targets import walkers
+from feedbench.targets import rescan_cursor
 
 PARSER_COMMITS = 64
 BROKEN = 3
@@ -101,7 +101,7 @@ def build(folder: Path, shape: Shape, work: int, chance: random.Random) -> tuple
     # A broken culprit or parent would leave a range as the only true answer.
     others = [n for n in range(PARSER_COMMITS - 1) if n not in (place - 1, place)]
     broken = {touching[n] for n in chance.sample(others, BROKEN)}
-    base = Path(walkers.__file__).read_text(encoding="utf-8")
+    base = Path(rescan_cursor.__file__).read_text(encoding="utf-8")
 
     def files(number: int) -> dict[str, str]:
         if number and number not in touching:

@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from feedbench.targets import walkers
+from feedbench.targets import rescan_cursor
 from feedbench.targets.git import Repository
 
 NIGHTS = range(1, 31)
@@ -72,7 +72,7 @@ class Project:
         step = STEP_SIZE if STEP <= night < FIX else 1
         creep = CREEP_SIZE ** max(min(night + 1, ACCEPT) - CREEP, 0)
         parser = _PARSER.format(work=round(5000 * step * creep))
-        text = f"{Path(walkers.__file__).read_text(encoding='utf-8')}{parser}# {subject}\n"
+        text = f"{Path(rescan_cursor.__file__).read_text(encoding='utf-8')}{parser}# {subject}\n"
         (self._source.top / "serve" / "frontend.py").write_text(text, encoding="utf-8")
         self._source.run("add", ".")
         self._source.run(*_AUTHOR, "commit", "-m", subject)

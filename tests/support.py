@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from feedbench.targets import walkers
+from feedbench.targets import rescan_cursor
 
 #: Options that make a run as short as can be.
 QUICK = ("-w", "buffered", "--size", "2K", "--samples", "2")
@@ -19,7 +19,7 @@ QUICK = ("-w", "buffered", "--size", "2K", "--samples", "2")
 def parser_source(body="pass"):
     """A module whose `OutputParser` is the `cursor` built-in with this class body added."""
     methods = textwrap.indent(textwrap.dedent(body).strip(), "    ")
-    base = Path(walkers.__file__).read_text(encoding="utf-8")
+    base = Path(rescan_cursor.__file__).read_text(encoding="utf-8")
     return f"{base}\nimport sys, time\n\nclass OutputParser(Cursor):\n{methods}\n"
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from feedbench.sampling.records import DEFAULT_SIZES
 from feedbench.sampling.selection import select_workloads
-from feedbench.targets import walkers
+from feedbench.targets import rescan_cursor
 from feedbench_workloads.chunking import split
 
 # Walking on every fourth feed makes the twelve cases take from a few to tens of milliseconds.
@@ -58,7 +58,7 @@ class Trial:
         """A project whose parser spins at its end for this share of the CPU time it has used."""
         folder = folder or self.new_path()
         (folder / "serve").mkdir(parents=True, exist_ok=True)
-        source = Path(walkers.__file__).read_text() + _PARSER.format(factor=1 + percent / 100)
+        source = Path(rescan_cursor.__file__).read_text() + _PARSER.format(factor=1 + percent / 100)
         (folder / "serve" / "frontend.py").write_text(source)
         (folder / "cases.py").write_text(_CASES)
         cases = {

@@ -1,12 +1,29 @@
-"""Reads git repositories. Nothing here writes to one, not even to refresh its index."""
+"""Every use of git. A clone may gain objects; its files, index and branches stay as they are."""
 
+import functools
+import io
 import os
+import re
 import shutil
 import subprocess
+import time
 from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
 from pathlib import Path
+from typing import NamedTuple
 
 from feedbench.errors import InputError
+
+OLDEST_GIT = (2, 30)  # the first whose rev-parse has --end-of-options
+_ONLY_OBJECTS = ("--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules")
+
+
+class Entry(NamedTuple):
+    """A row of one of git's trees."""
+
+    mode: str
+    kind: str  # blob, tree, or commit for a submodule
+    id: str
 
 
 class Repository:
@@ -17,19 +34,27 @@ class Repository:
     def holding(cls, folder: Path) -> "Repository | None":
         if not shutil.which("git"):
             return None
-        top = cls(folder).maybe("rev-parse", "--show-toplevel")
-        return cls(Path(top).resolve()) if top else None
+        try:
+            top = cls(folder).text("rev-parse", "--show-toplevel")
+        except InputError as error:
+            if "not a git repository" in str(error):
+                return None
+            raise  # such as that another user owns the folder
+        _require_version()
+        return cls(Path(top).resolve())
 
     def run(self, *arguments: str, feed: bytes = b"") -> bytes:
         done = subprocess.run(
             ["git", "--no-optional-locks", "--literal-pathspecs", *arguments],
             cwd=self.top,
+            env=os.environ | {"LC_ALL": "C"},  # we read one of its messages
             input=feed,
             capture_output=True,
         )
         if done.returncode:
             reason = " ".join(done.stderr.decode(errors="replace").split())
-            raise InputError(f"git {arguments[0]} failed: {reason}")
+            verb = arguments[2] if arguments[0] == "-c" else arguments[0]
+            raise InputError(f"git {verb} failed: {reason}")
         return done.stdout
 
     def text(self, *arguments: str) -> str:
@@ -43,6 +68,18 @@ class Repository:
 
     def commit(self, ref: str) -> str | None:
         return self.maybe("rev-parse", "--verify", "-q", "--end-of-options", f"{ref}^{{commit}}")
+
+    def require_commit(self, ref: str) -> str:
+        if not ref.strip():
+            raise InputError("a commit is empty; was a shell variable not set?")
+        if commit := self.commit(ref):
+            return commit
+        raise InputError(f"{ref!r} is no commit of this repository{self.advice_for_missing(ref)}")
+
+    def has_ref(self, name: str) -> bool:
+        """Whether a branch or a tag has this name."""
+        options = ("--verify", "-q", "--symbolic-full-name", "--end-of-options")
+        return bool(self.maybe("rev-parse", *options, name))
 
     @property
     def shallow(self) -> bool:
@@ -65,6 +102,36 @@ class Repository:
         rows = self.text("rev-list", "--parents", "--topo-order", "--reverse", end, f"^{start}")
         return {commit: parents for commit, *parents in map(str.split, rows.splitlines())}
 
+    def ancestors(self, commit: str) -> set[str]:
+        """Itself included."""
+        return set(self.text("rev-list", commit, "--").split())
+
+    def first_parents(self, end: str, start: str | None = None) -> dict[str, datetime]:
+        """The branch's own commits after `start`, oldest first, and when each was committed."""
+        since = [f"^{start}"] if start else []
+        rows = self.text("rev-list", "--first-parent", "--reverse", "--timestamp", end, *since)
+        return {commit: _moment(stamp) for stamp, commit in map(str.split, rows.splitlines())}
+
+    def dates(self, commits: Iterable[str]) -> dict[str, datetime]:
+        """When each was committed."""
+        return {commit: _moment(stamp) for commit, stamp in self._shown(commits, "%ct").items()}
+
+    def tags(self, end: str, pattern: str = "*") -> dict[str, str]:
+        """The commit of each matching tag that `end` descends from, by name, oldest tag first."""
+        fields = "--format=%(refname:lstrip=2) %(objectname) %(*objectname)"
+        options = ("--list", "--sort=creatordate", f"--merged={end}", fields, "--end-of-options")
+        rows = map(str.split, self.text("tag", *options, pattern).splitlines())
+        return {name: peeled for name, *_, peeled in rows}
+
+    def bisection_ends(self) -> tuple[str | None, str | None]:
+        """The oldest good commit of the `git bisect` under way, and its bad one."""
+        options = "--sort=committerdate", "--format=%(refname:lstrip=2) %(objectname)"
+        rows = self.text("for-each-ref", *options, "refs/bisect").splitlines()
+        marks = [row.split() for row in rows if not row.startswith("skip-")]
+        # Whatever its terms, only the bad ref has no hash in its name.
+        good = next((commit for name, commit in marks if name.endswith(commit)), None)
+        return good, next((commit for name, commit in marks if not name.endswith(commit)), None)
+
     def fork(self, one: str, other: str) -> str | None:
         """The latest commit that both have."""
         return self.maybe("merge-base", one, other)
@@ -83,11 +150,120 @@ class Repository:
         return changed
 
     def subjects(self, commits: Iterable[str]) -> dict[str, str]:
-        request = "".join(f"{commit}\n" for commit in commits).encode()
-        options = ("--no-walk", "--stdin", "--format=%H%x00%s", "--encoding=UTF-8")
-        rows = self.run("rev-list", *options, feed=request).decode(errors="replace").split("\n")
-        return {commit: subject for commit, _, subject in (r.partition("\0") for r in rows[1::2])}
+        return self._shown(commits, "%s")
 
     def tracks(self, path: Path) -> bool:
         """Whether this file, or some file in this folder, is under version control here."""
         return bool(self.maybe("ls-files", "--", str(path)))
+
+    def entries(self, tree: str, recursive: bool = False) -> dict[str, Entry]:
+        """By path. `tree` is a commit, or `COMMIT:FOLDER`."""
+        listing = self.text("ls-tree", "-z", *(["-r"] if recursive else []), tree)
+        rows = (row.partition("\t") for row in listing.split("\0")[:-1])
+        return {path: Entry(*fields.split()) for fields, _, path in rows}
+
+    def contents(self, blobs: Iterable[str]) -> dict[str, bytes]:
+        reply = io.BytesIO(self.run("cat-file", "--batch", feed=_lines(blobs)))
+        found = {}
+        while header := reply.readline().split():
+            found[header[0].decode()] = reply.read(_size(header) + 1)[:-1]
+        return found
+
+    def files_in(self, commit: str, folder: str) -> dict[str, bytes]:
+        """The content of each file directly in this folder, by name."""
+        entries = self.entries(f"{commit}:{folder}").items()
+        blobs = {name: entry.id for name, entry in entries if entry.kind == "blob"}
+        self.fetch_missing(commit, blobs.values())
+        contents = self.contents(blobs.values())
+        return {name: contents[blob] for name, blob in blobs.items()}
+
+    def fetch_missing(self, commit: str, blobs: Iterable[str]) -> None:
+        """Left to itself, a partial clone would fetch these files of the commit one by one."""
+        if not self._promisor:
+            return
+        listing = self.text("rev-list", "--objects", "--missing=print", "--no-walk", commit)
+        if missing := set(re.findall(r"(?m)^\?(\w+)$", listing)).intersection(blobs):
+            # Negotiation would tell the remote that we have the commit, and so its files.
+            fetch = ("-c", "fetch.negotiationAlgorithm=noop", "fetch", *_ONLY_OBJECTS)
+            self.run(*fetch, "--filter=blob:none", "--stdin", self._promisor, feed=_lines(missing))
+
+    def fetch(self, remote: str, commit: str) -> None:
+        """Unless the clone has it."""
+        if not self.commit(commit):
+            self.run("fetch", *_ONLY_OBJECTS, "--end-of-options", remote, commit)
+
+    def remote_url(self, remote: str) -> str | None:
+        return self.maybe("remote", "get-url", "--", remote)
+
+    def remote_tip(self, remote: str, branch: str) -> str | None:
+        """The newest commit of the remote's branch, fetched. None if it has no such branch."""
+        ref = f"refs/heads/{branch}"
+        for commit, name in map(str.split, self.text("ls-remote", "--", remote, ref).splitlines()):
+            if name == ref:
+                self.fetch(remote, commit)
+                return commit
+        return None
+
+    def is_branch_name(self, name: str) -> bool:
+        return self.maybe("check-ref-format", f"refs/heads/{name}") is not None
+
+    def push(self, remote: str, commit: str, branch: str) -> None:
+        """Never forced."""
+        self.run("push", "--no-follow-tags", "--", remote, f"{commit}:refs/heads/{branch}")
+
+    def commit_files(
+        self, parent: str | None, folder: str, files: Mapping[str, bytes], subject: str
+    ) -> str:
+        """A new commit, on no branch, that adds these files to one of the parent's top folders."""
+        top = self.entries(parent) if parent else {}
+        inner = self.entries(top[folder].id) if folder in top else {}
+        for name, content in files.items():
+            inner[name] = Entry("100644", "blob", self._stored("blob", content))
+        top[folder] = Entry("040000", "tree", self._stored_tree(inner))
+        # Written out, because `git commit-tree` wants an identity, and a runner has none.
+        author = f"feedbench <feedbench@example.invalid> {int(time.time())} +0000"
+        headers = [f"tree {self._stored_tree(top)}", *([f"parent {parent}"] if parent else [])]
+        lines = [*headers, f"author {author}", f"committer {author}", "", subject]
+        return self._stored("commit", _lines(lines))
+
+    @functools.cached_property
+    def _promisor(self) -> str | None:
+        """The remote that holds what this partial clone lacks."""
+        rows = self.maybe("config", "--bool", "--get-regexp", r"^remote\..*\.promisor$")
+        found = re.search(r"(?m)^remote\.(.*)\.promisor true$", rows or "")
+        return found[1] if found else None
+
+    def _shown(self, commits: Iterable[str], field: str) -> dict[str, str]:
+        options = ("--no-walk", "--stdin", f"--format=%H%x00{field}", "--encoding=UTF-8")
+        reply = self.run("rev-list", *options, feed=_lines(commits)).decode(errors="replace")
+        rows = (row.partition("\0") for row in reply.split("\n")[1::2])
+        return {commit: value for commit, _, value in rows}
+
+    def _stored_tree(self, entries: Mapping[str, Entry]) -> str:
+        rows = "".join(f"{' '.join(entry)}\t{name}\0" for name, entry in entries.items())
+        # A partial clone lacks the files of earlier commits.
+        return self.run("mktree", "-z", "--missing", feed=os.fsencode(rows)).decode().strip()
+
+    def _stored(self, kind: str, content: bytes) -> str:
+        return self.run("hash-object", "-w", "-t", kind, "--stdin", feed=content).decode().strip()
+
+
+@functools.cache
+def _require_version() -> None:
+    said = Repository(Path()).text("version")
+    if tuple(map(int, re.findall(r"\d+", said)[:2])) < OLDEST_GIT:
+        raise InputError(f"git {'.'.join(map(str, OLDEST_GIT))} or later is needed, not {said}")
+
+
+def _lines(rows: Iterable[str]) -> bytes:
+    return "".join(f"{row}\n" for row in rows).encode()
+
+
+def _moment(stamp: str) -> datetime:
+    return datetime.fromtimestamp(int(stamp), UTC)
+
+
+def _size(header: list[bytes]) -> int:
+    if not header[-1].isdigit():
+        raise InputError(f"the repository lacks the file {header[0].decode()}; try: git fsck")
+    return int(header[-1])

@@ -22,6 +22,7 @@ class Identity(msgspec.Struct, frozen=True):
     entry: str | None = None  # these two only where the user named them
     adapter: str | None = None
     own_python: bool = False
+    project: str | None = None  # shared by its versions: the peer's name, or else the package
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Target:
     python: str
     layout: Layout
     root: Path | None  # the frozen copy that imports start from; None for an installed package
+    python_path: tuple[str, ...] = ()  # its PYTHONPATH; the project's own folders are under `root`
 
     @property
     def label(self) -> str:

@@ -12,6 +12,7 @@ from feedbench.errors import InputError
 from feedbench.targets import interpreters
 from feedbench.targets.discovery import CALLSTREAM, find_layout
 from feedbench.targets.git import Repository
+from feedbench.targets.import_paths import users_python_path
 from feedbench.targets.layout import Layout
 from feedbench.targets.model import Identity, Kind, Target
 from feedbench.targets.peers import PEERS
@@ -58,19 +59,29 @@ def resolve(spec: Spec, workspace: Workspace) -> Target:
     here = Path.cwd().resolve()
     repository = Repository.holding(here)
     top = repository.top if repository else here
-    start = "/".join(here.relative_to(top).parts)
     if what and repository and (commit := repository.commit(what)):
-        identity = _identity(spec, "ref", what, commit)
-        return _frozen(spec, identity, CommitTree(repository, commit), start, workspace)
+        return resolve_commit(spec, repository, commit, workspace)
     folder = Path(what or top).expanduser().resolve()
     if what is None or folder == top:
-        return _folder(spec, "working tree", top, start, workspace)
+        return _folder(spec, "working tree", top, _start(top), workspace)
     if folder.is_dir():
         return _folder(spec, "folder", folder, "", workspace)
     if not repository:
         raise InputError(f"{what!r} is no built-in, peer or folder, and this is no git repository")
     advice = repository.advice_for_missing(what)
     raise InputError(f"{what!r} is no built-in, peer, folder or git ref{advice}")
+
+
+def resolve_commit(spec: Spec, repository: Repository, commit: str, workspace: Workspace) -> Target:
+    identity = _identity(spec, "ref", spec.what or commit, commit)
+    tree = CommitTree(repository, commit)
+    return _frozen(spec, identity, tree, _start(repository.top), workspace)
+
+
+def _start(top: Path) -> str:
+    """The current folder as seen from the top, which is where the search for a parser starts."""
+    here = Path.cwd().resolve()
+    return "/".join(here.relative_to(top).parts) if here.is_relative_to(top) else ""
 
 
 def _built_in(spec: Spec, name: str, workspace: Workspace) -> Target:
@@ -82,11 +93,12 @@ def _built_in(spec: Spec, name: str, workspace: Workspace) -> Target:
         no_bytecode = shutil.ignore_patterns("__pycache__")
         shutil.copytree(Path(found.origin).parent, root / name, ignore=no_bytecode)
     else:
-        layout = Layout("walkers.py", "", "walkers", f"walkers:{name.title()}")
+        module = "rescan_cursor"
+        layout = Layout(f"{module}.py", "", module, f"{module}:{name.title()}")
         root.mkdir()
         shutil.copy(Path(__file__).with_name(layout.marker), root)
     python = interpreters.choose(spec.python, layout)
-    return Target(_identity(spec, "built-in", name), python, layout, root)
+    return _target(_identity(spec, "built-in", name), python, layout, root)
 
 
 def _installed(spec: Spec, name: str, workspace: Workspace) -> Target:
@@ -100,7 +112,9 @@ def _installed(spec: Spec, name: str, workspace: Workspace) -> Target:
         raise InputError("the target 'installed' needs --entry or --adapter")
     python = interpreters.choose(spec.python, layout)
     interpreters.require_package(python, layout)
-    return Target(_identity(spec, "installed", name), python, _own_adapter(layout, workspace), None)
+    return _target(
+        _identity(spec, "installed", name), python, _own_adapter(layout, workspace), None
+    )
 
 
 def _folder(spec: Spec, kind: Kind, folder: Path, start: str, workspace: Workspace) -> Target:
@@ -120,7 +134,13 @@ def _frozen(spec: Spec, identity: Identity, tree: Tree, start: str, workspace: W
     python = interpreters.choose(spec.python, layout)
     root = workspace.new_path()
     tree.freeze(layout, root)
-    return Target(identity, python, _own_adapter(layout, workspace), root)
+    return _target(identity, python, _own_adapter(layout, workspace), root)
+
+
+def _target(identity: Identity, python: str, layout: Layout, root: Path | None) -> Target:
+    peer = next((name for name in PEERS if PEERS[name].package == layout.package), None)
+    identity = msgspec.structs.replace(identity, project=peer or layout.package)
+    return Target(identity, python, layout, root, tuple(map(str, users_python_path())))
 
 
 def _own_adapter(layout: Layout, workspace: Workspace) -> Layout:

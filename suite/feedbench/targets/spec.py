@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from feedbench.errors import InputError
+from feedbench.targets.git import Repository
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,14 @@ def parse_spec(text: str, defaults: Spec) -> Spec:
     own = dict(zip(settings[::2], settings[1::2], strict=True))
     if own.keys() & {"entry", "adapter"}:
         defaults = replace(defaults, entry=None, adapter=None)
-    if labelled := re.fullmatch(r"([^=/\\]+)=(.*)", what):
+    if (labelled := re.fullmatch(r"([^=/\\]+)=(.*)", what)) and not _exists(what):
         own["label"], what = labelled.groups()
     return replace(defaults, what=what, **own)
+
+
+def _exists(what: str) -> bool:
+    """A folder or a ref may have `=` in its own name, as the branch `retries=3` has."""
+    if Path(what).is_dir():
+        return True
+    repository = Repository.holding(Path.cwd())
+    return bool(repository and repository.has_ref(re.split(r"[~^]|@\{", what)[0]))

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from feedbench.targets.walkers import Cursor, Rescan
+from feedbench.targets.rescan_cursor import Cursor, Rescan
 
 PIECES = ["a", "bc ", "\n", '"', "\\", "é", "<", "</tool_call>", "</parameter>x", "</function>"]
 
