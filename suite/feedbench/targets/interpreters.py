@@ -1,33 +1,79 @@
-"""Chooses the interpreter that a target runs in, and checks that it can."""
+"""Chooses the interpreter that a target runs in, and says what to do if it cannot."""
 
 import functools
 import importlib.util
+import json
+import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+from feedbench import system
 from feedbench.errors import InputError
+from feedbench.peers import definition, owner_of
 from feedbench.targets.layout import Layout
-from feedbench.targets.peers import PEERS, peer_python
+from feedbench.targets.model import Target
+from feedbench.targets.peers import is_set_up, peer_python
 
-_PEER_BY_PACKAGE = {layout.package: name for name, layout in PEERS.items()}
+_LAUNCHER = Path(__file__).parents[1] / "worker" / "launch.py"
+_PROBE_SECONDS = 120
+# One answer for each project, so that all its commits run in one interpreter, and one is probed.
+_can_import: dict[tuple[str, str | None], bool] = {}
 
 
-def choose(named: str | None, layout: Layout) -> str:
-    """The one named, else the environment built for this peer, else our own."""
+def choose(named: str | None, layout: Layout, root: Path | None = None) -> str:
+    """The one named, else the peer's from `setup`, else the active environment's, else our own.
+
+    `root` is a checkout's frozen copy. Without it the parser must be installed.
+    """
     if named:
         return _checked(named)
-    peer = _PEER_BY_PACKAGE.get(layout.package)
-    return str(peer_python(peer)) if peer and peer_python(peer).exists() else sys.executable
+    peer = owner_of(layout.package)
+    if peer and is_set_up(peer.name) and peer_python(peer.name).exists():
+        return str(peer_python(peer.name))
+    if active := _active_python():
+        key = (active, layout.package)
+        if key not in _can_import:
+            _can_import[key] = import_failure(active, layout, root) is None
+        if _can_import[key]:
+            return active
+    return sys.executable
+
+
+def import_failure(python: str, layout: Layout, root: Path | None = None) -> str | None:
+    """The last line that importing the parser printed, if that failed."""
+    source = {**layout._asdict(), "root": root and str(root)}
+    return _failure(python, str(_LAUNCHER), "adapters.probe", json.dumps(source, default=str))
+
+
+def import_advice(target: Target, message: str) -> str | None:
+    """One line for a target whose import failed with this message, if the user can mend that."""
+    peer = owner_of(target.layout.package)
+    missing = message.partition("No module named '")[2].partition("'")[0]
+    if missing and missing.partition(".")[0] != target.layout.package:
+        remedy = "activate an environment that has it, or name its interpreter with --python"
+        if peer and target.python != str(peer_python(peer.name)):
+            dropping = " and leave out --python" if target.identity.own_python else ""
+            remedy = f"run `feedbench setup {peer.name}`{dropping}"
+        elif peer:
+            remedy = (
+                f"`feedbench setup {peer.name}` serves {peer.supported}; for others, name an"
+                " interpreter that has their dependencies with --python"
+            )
+        return f"{target.label} needs {missing}, which {target.python} lacks; {remedy}"
+    lacks_interface = missing or "ImportError" in message or "AttributeError" in message
+    if peer and lacks_interface and f"feedbench.peers.{peer.package}." in str(target.layout.adapter):
+        return f"{target.label}: {message}; feedbench drives {peer.name} from {peer.supported}"
+    return None
 
 
 def peer_status(name: str) -> str:
-    if peer_python(name).exists():
-        return "ready, in an environment of its own"
-    if importlib.util.find_spec(PEERS[name].package or name):
+    if is_set_up(name):
+        return "ready"
+    if importlib.util.find_spec(definition(name).package):
         return "installed beside feedbench"
-    return f"not installed here; name an interpreter that has it: {name},python=PATH"
+    return f"run `feedbench setup {name}`"
 
 
 def require_package(python: str, layout: Layout) -> None:
@@ -35,12 +81,19 @@ def require_package(python: str, layout: Layout) -> None:
     if not layout.package or _holds(python, found):
         return
     remedy = "name an interpreter that has it with --python"
-    if peer := _PEER_BY_PACKAGE.get(layout.package):
-        remedy = (
-            f"run `python scripts/peer_envs.py {peer}` in feedbench's checkout, or `pip install"
-            f" {peer}` anywhere and name that interpreter: {peer},python=PATH"
-        )
+    if peer := owner_of(layout.package):
+        remedy = f"run `feedbench setup {peer.name}`, or {remedy}"
     raise InputError(f"{layout.package} is not installed for {python}; {remedy}")
+
+
+def _active_python() -> str | None:
+    """The interpreter of the shell's environment, unless feedbench itself runs in that."""
+    if prefix := os.environ.get("VIRTUAL_ENV") or os.environ.get("CONDA_PREFIX"):
+        # On Windows, conda keeps it at the environment's top.
+        places = (Path(prefix, system.VENV_PYTHON), Path(prefix, "python.exe"))
+        if Path(prefix).resolve() != Path(sys.prefix).resolve():
+            return next((str(python.absolute()) for python in places if python.exists()), None)
+    return None
 
 
 @functools.cache
@@ -62,3 +115,12 @@ def _holds(python: str, condition: str) -> bool:
     except (OSError, subprocess.TimeoutExpired):
         return False
     return done.stdout.split()[-1:] == [b"True"]
+
+
+def _failure(*command: str) -> str | None:
+    try:
+        done = subprocess.run(command, input=b"", capture_output=True, timeout=_PROBE_SECONDS)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return str(error)
+    last_line = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+    return (last_line or f"exit status {done.returncode}") if done.returncode else None

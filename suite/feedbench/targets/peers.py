@@ -1,4 +1,4 @@
-"""Other servers' parsers: where their projects keep them, and where their environments are."""
+"""The peers as targets, and the folders that `feedbench setup` fills for them."""
 
 import os
 from pathlib import Path
@@ -6,47 +6,20 @@ from pathlib import Path
 import platformdirs
 
 from feedbench import system
+from feedbench.peers import NAMES, Peer, definition
 from feedbench.targets.layout import Layout
 
-_ADAPTERS = "feedbench.worker.adapters"
 
-PEERS: dict[str, Layout] = {
-    "vllm": Layout(
-        marker="vllm/__init__.py",
-        root="",
-        package="vllm",
-        adapter=f"{_ADAPTERS}.vllm:VllmAdapter",
-    ),
-    "sglang": Layout(
-        marker="python/sglang/__init__.py",
-        root="python",
-        package="sglang",
-        adapter=f"{_ADAPTERS}.sglang:SglangAdapter",
-    ),
-    "transformers": Layout(
-        marker="src/transformers/__init__.py",
-        root="src",
-        package="transformers",
-        adapter=f"{_ADAPTERS}.transformers:TransformersAdapter",
-    ),
-    "lmdeploy": Layout(
-        marker="lmdeploy/__init__.py",
-        root="",
-        package="lmdeploy",
-        adapter=f"{_ADAPTERS}.lmdeploy:LmdeployAdapter",
-        whole_tags=True,
-    ),
-    "mlx-lm": Layout(
-        marker="mlx_lm/__init__.py",
-        root="",
-        package="mlx_lm",
-        adapter=f"{_ADAPTERS}.mlx_lm:MlxLmAdapter",
-    ),
-}
+def _layout(peer: Peer) -> Layout:
+    adapter = f"feedbench.peers.{peer.package}.adapter:PeerAdapter"
+    return Layout(peer.marker, peer.root, peer.package, adapter=adapter, whole_tags=peer.whole_tags)
+
+
+PEERS: dict[str, Layout] = {name: _layout(definition(name)) for name in NAMES}
 
 
 def peer_folder(name: str) -> Path:
-    """Where the peer's virtual environment belongs, whether or not it has been built."""
+    """Where the peer belongs, whether or not it has been set up."""
     chosen = os.environ.get("FEEDBENCH_PEERS")
     peers = Path(chosen) if chosen else platformdirs.user_cache_path("feedbench") / "peers"
     return peers.expanduser().absolute() / name
@@ -54,3 +27,12 @@ def peer_folder(name: str) -> Path:
 
 def peer_python(name: str) -> Path:
     return peer_folder(name) / system.VENV_PYTHON
+
+
+def recipe_file(name: str) -> Path:
+    """Holds what was installed. It is empty from the start of a setup until its success."""
+    return peer_folder(name) / "feedbench-recipe.txt"
+
+
+def is_set_up(name: str) -> bool:
+    return recipe_file(name).is_file() and recipe_file(name).stat().st_size > 0

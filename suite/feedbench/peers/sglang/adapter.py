@@ -11,7 +11,7 @@ from feedbench.worker.adapters import Adapter, Feed, Finish, Options, Output, St
 from feedbench.worker.adapters.openai_format import Reply, function_tools
 
 
-class SglangAdapter(Adapter):
+class PeerAdapter(Adapter):
     def prepare(self, options: Options) -> Start:
         tools = [Tool(**tool) for tool in function_tools(options)]
         return partial(_start_in_reasoning if options["thinking"] else _start_in_answer, tools)

@@ -10,7 +10,7 @@ from feedbench.worker.adapters import Adapter, Feed, Finish, Options, Output, St
 from feedbench.worker.adapters.openai_format import Reply, chat_request
 
 
-class LmdeployAdapter(Adapter):
+class PeerAdapter(Adapter):
     streams = True
     whole_tags = True
 

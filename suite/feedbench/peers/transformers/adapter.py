@@ -10,7 +10,7 @@ from feedbench.worker.adapters import Adapter, Feed, Finish, Options, Output, St
 from feedbench.worker.adapters.openai_format import Reply, function_tools
 
 
-class TransformersAdapter(Adapter):
+class PeerAdapter(Adapter):
     def prepare(self, options: Options) -> Start:
         template = serving.get_response_template(None, SimpleNamespace(model_type="qwen3_5"))
         prompt = "<|im_start|>assistant\n" + ("<think>\n" if options["thinking"] else "")

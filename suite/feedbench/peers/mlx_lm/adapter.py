@@ -14,7 +14,7 @@ from feedbench.worker.adapters.openai_format import Reply, function_tools
 Segment = tuple[str, Any]  # a state of the machine, and the text or call that it read
 
 
-class MlxLmAdapter(Adapter):
+class PeerAdapter(Adapter):
     def prepare(self, options: Options) -> Start:
         machine = _state_machine(options["thinking"])
         initial = "reasoning" if options["thinking"] else "normal"

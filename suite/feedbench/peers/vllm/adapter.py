@@ -23,7 +23,7 @@ class _Tokenizer:
         return _VOCABULARY
 
 
-class VllmAdapter(Adapter):
+class PeerAdapter(Adapter):
     streams = True
 
     def prepare(self, options: Options) -> Start:
