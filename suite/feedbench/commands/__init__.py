@@ -27,6 +27,7 @@ COMMANDS = {
     "nightly": "nightly:nightly",
     "merge": "merge:merge",
     "history": "history:history",
+    "setup": "setup:setup",
     "list": "listing:list_all",
     "doctor": "doctor:doctor",
 }

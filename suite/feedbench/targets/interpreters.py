@@ -63,7 +63,11 @@ def import_advice(target: Target, message: str) -> str | None:
             )
         return f"{target.label} needs {missing}, which {target.python} lacks; {remedy}"
     lacks_interface = missing or "ImportError" in message or "AttributeError" in message
-    if peer and lacks_interface and f"feedbench.peers.{peer.package}." in str(target.layout.adapter):
+    if (
+        peer
+        and lacks_interface
+        and f"feedbench.peers.{peer.package}." in str(target.layout.adapter)
+    ):
         return f"{target.label}: {message}; feedbench drives {peer.name} from {peer.supported}"
     return None
 
