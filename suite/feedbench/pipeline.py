@@ -8,7 +8,7 @@ from pathlib import Path
 from feedbench.analysis.statistics import LOOKS
 from feedbench.analysis.stopping import undecided
 from feedbench.progress import Progress
-from feedbench.result import store
+from feedbench.result import manifest
 from feedbench.result.model import Result
 from feedbench.sampling.inputs import Input
 from feedbench.sampling.paired import Paired
@@ -43,7 +43,7 @@ def measure(
     sampler = protocol(workspace, plan, targets, inputs, progress.step)
     result = Result.begun(plan, targets, [given.case for given in inputs], sampler.lanes)
     if folder:
-        store.begin(folder, result)
+        manifest.begin(folder, result)
 
     cells: Collection[Cell] = {Cell(c.name, t.label) for c in result.cases for t in targets}
     done = 0
@@ -58,7 +58,7 @@ def measure(
             for round_ in rounds:
                 result.add(round_)
                 if folder:
-                    store.append(folder, round_)
+                    manifest.append(folder, round_)
         done = look
         if not in_time() or not (cells := rule(result)):
             break
@@ -68,7 +68,7 @@ def measure(
         result.strains += measure_strains(workspace, target, inputs, plan.limits, troubled)
     result.complete, result.seconds = True, round(time.monotonic() - began, 2)
     if folder:
-        store.save(folder, result)
+        manifest.save(folder, result)
     return result
 
 

@@ -13,7 +13,7 @@ import pytest
 from feedbench.analysis.comparison import comparisons
 from feedbench.analysis.statistics import LOOKS
 from feedbench.report.command import reproducing_command
-from feedbench.result import store
+from feedbench.result import manifest
 from support import QUICK, cases, costing, on_finish, strata, write
 
 
@@ -51,7 +51,7 @@ def test_a_result_folder_holds_standard_files_and_nothing_private(feedbench, tmp
         text = (here / "out" / name).read_text(encoding="utf-8")
         for private in ("s3cret", tmp_path.name, "feedbench-", json.dumps(sys.prefix)[1:-1]):
             assert private not in text
-    (problem,) = store.load(here / "out").problems
+    (problem,) = manifest.load(here / "out").problems
     assert "frontend.py ~ this-machine" in problem.message
     stats = [sys.executable, "-m", "pyperf", "stats", here / "out" / "1-cursor.pyperf.json"]
     shown = subprocess.run(stats, capture_output=True, text=True, check=True).stdout
@@ -66,7 +66,7 @@ def test_the_printed_command_repeats_the_plan(feedbench, tmp_path):
         "compare", "old=cursor", "my parser", *QUICK, *options, "--out", "a", "--format", "markdown"
     )
     feedbench(*shlex.split(first.stdout.split("```")[1])[1:], "--out", "b")
-    before, after = store.load(tmp_path / "a"), store.load(tmp_path / "b")
+    before, after = manifest.load(tmp_path / "a"), manifest.load(tmp_path / "b")
     assert (before.plan, before.targets, before.cases) == (after.plan, after.targets, after.cases)
 
 

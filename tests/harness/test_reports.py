@@ -17,7 +17,7 @@ from feedbench.analysis.stopping import undecided
 from feedbench.errors import InputError
 from feedbench.report.results import result_report, write_result_report
 from feedbench.report.table import change_text
-from feedbench.result import store
+from feedbench.result import manifest
 from feedbench.result.model import Result
 from feedbench.sampling.machine import Machine
 from feedbench.sampling.records import Build, Case, Cell, Plan, Problem, Sample
@@ -146,14 +146,14 @@ def test_only_undecided_cases_within_their_budget_are_sampled_on():
 
 @pytest.fixture
 def stored(tmp_path):
-    store.save(tmp_path, made_up({"a": 2}))
+    manifest.save(tmp_path, made_up({"a": 2}))
     return tmp_path
 
 
 def test_a_result_comes_back_whole_even_if_resaved_on_windows(stored):
     for file in stored.glob("*.json"):
         file.write_text(file.read_text(), encoding="utf-8-sig", newline="\r\n")
-    original, loaded = made_up({"a": 2}), store.load(stored)
+    original, loaded = made_up({"a": 2}), manifest.load(stored)
     assert set(loaded.samples) == set(original.samples)
     assert replace(loaded, samples=[]) == replace(original, samples=[])
 
@@ -174,7 +174,7 @@ def test_a_result_comes_back_whole_even_if_resaved_on_windows(stored):
 def test_a_damaged_or_newer_result_is_named(stored, name, damage, cause):
     (stored / name).write_text(damage((stored / name).read_text()))
     with pytest.raises(InputError, match=cause):
-        store.load(stored)
+        manifest.load(stored)
 
 
 def test_lost_files_are_named(stored, feedbench):

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from feedbench.analysis.comparison import comparisons
 from feedbench.errors import InputError
 from feedbench.report.facts import facts
-from feedbench.result import store
+from feedbench.result import manifest
 from feedbench.result.model import Result
 from feedbench.result.shards import by_platform
 from feedbench.sampling.inputs import planned_inputs
@@ -51,7 +51,7 @@ def estimates(result):
 
 def saved(folder, result):
     folder.mkdir(parents=True)
-    store.save(folder, result)
+    manifest.save(folder, result)
 
 
 @pytest.mark.parametrize("of", [1, 2, 3, 5, 7, 12])
@@ -121,7 +121,7 @@ def test_real_shards_merge_into_a_result(feedbench, measured, tmp_path):
         measured("cursor", "rescan", folder=folder, **choices)
     rows = cases(feedbench("merge", "artifacts", "--out", "whole", "--format", "json"))
     assert [(row["workload"], row["samples"]) for row in rows] == [("buffered", 2), ("streamed", 2)]
-    assert len(store.load(tmp_path / "whole").samples) == 8
+    assert len(manifest.load(tmp_path / "whole").samples) == 8
     assert "--shard" not in (tmp_path / "whole" / "report.md").read_text(encoding="utf-8")
     assert "missing shard 1/2" in feedbench("merge", "artifacts/shard 2", exits=2).stderr
 
@@ -139,4 +139,4 @@ def test_platforms_stand_side_by_side_and_trip_the_gate(feedbench, tmp_path):
     feedbench("merge", "parts", "--out", "both", "--fail-on-slower", exits=1)
     rows = json.loads((tmp_path / "both" / "report.json").read_bytes())["cases"]
     assert [row["result"] for row in rows if row["verdict"] == "slower"] == ["Windows"] * 2
-    assert store.load(tmp_path / "both" / "windows").machine.system == "Windows"
+    assert manifest.load(tmp_path / "both" / "windows").machine.system == "Windows"

@@ -9,7 +9,7 @@ import textwrap
 import psutil
 import pytest
 
-from feedbench.result import store
+from feedbench.result import manifest
 from support import QUICK, assert_ended, cases, on_finish, strata, wait_for
 
 LINUX_ONLY = pytest.mark.skipif(sys.platform != "linux", reason="needs POSIX signals and limits")
@@ -31,7 +31,7 @@ def start(tmp_path, *arguments):
     ["kill", pytest.param("SIGINT", marks=LINUX_ONLY), pytest.param("SIGTERM", marks=LINUX_ONLY)],
 )
 def test_a_stopped_run_keeps_its_rounds_and_leaves_no_process(feedbench, tmp_path, ending):
-    pids, journal = tmp_path / "pids", tmp_path / "out" / store.JOURNAL
+    pids, journal = tmp_path / "pids", tmp_path / "out" / manifest.JOURNAL
     hang_later = f"""
         if open({str(journal)!r}).read().count("\\n") >= 3:
             with open({str(pids)!r}, "a") as file: print(os.getpid(), file=file)
@@ -78,7 +78,7 @@ def test_dying_in_the_middle_of_a_workers_start_leaves_no_process(tmp_path):
 
 @LINUX_ONLY
 def test_a_full_disk_keeps_the_finished_rounds(feedbench, tmp_path):
-    file = tmp_path / "out" / store.JOURNAL
+    file = tmp_path / "out" / manifest.JOURNAL
     with start(tmp_path, "rescan", "cursor", *QUICK, "--samples", 500, "--out", "out") as run:
         wait_for(lambda: file.exists() and file.stat().st_size > 4000)
         psutil.Process(run.pid).rlimit(psutil.RLIMIT_FSIZE, (30_001, 30_001))
@@ -93,5 +93,5 @@ def test_two_runs_at_once_keep_apart(tmp_path):
     runs = [start(tmp_path, "rescan", "cursor", *QUICK) for _ in range(2)]
     said = [run.communicate() for run in runs]
     assert [run.returncode for run in runs] == [0, 0], said
-    results = [store.load(folder) for folder in (tmp_path / "results").iterdir()]
+    results = [manifest.load(folder) for folder in (tmp_path / "results").iterdir()]
     assert [(result.complete, len(result.samples)) for result in results] == [(True, 4)] * 2

@@ -8,7 +8,7 @@ import pytest
 from feedbench.commands.options import OutputOptions, TargetOptions
 from feedbench.commands.reproduce import reproduce
 from feedbench.errors import InputError
-from feedbench.result import store
+from feedbench.result import manifest, store
 from support import GitRepository, cases, on_finish, parser_source, strata, write
 
 FAST, SLOW = on_finish("time.sleep(0.002)"), on_finish("time.sleep(0.03)")
@@ -55,7 +55,7 @@ def test_the_same_commits_are_measured_after_their_branch_has_moved(feedbench, r
     assert (row["claim"], row["verdict"], row["original_verdict"]) == ("held", "faster", "faster")
     assert row["same_source"] and row["same_input"] and row["same_output"]
     ours = repository.folder / "ours"
-    assert store.load(ours).plan == store.load(theirs).plan
+    assert manifest.load(ours).plan == manifest.load(theirs).plan
     markdown = (ours / "report.md").read_text(encoding="utf-8")
     assert "| Original | Change | Here | Change | Claim |" in markdown
     assert "hashes match the original's" in markdown

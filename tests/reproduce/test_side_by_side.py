@@ -7,7 +7,7 @@ import pytest
 from feedbench.analysis.claims import claims
 from feedbench.report.joined import joined_page, joined_report, named_results
 from feedbench.report.reproduction import reproduction_report
-from feedbench.result import store
+from feedbench.result import manifest
 from feedbench.result.model import Result
 from feedbench.sampling.machine import Machine
 from feedbench.sampling.records import Build, Case, Cell, Plan, Problem, Sample
@@ -77,7 +77,7 @@ def test_a_row_that_was_not_repeated_does_not_hold():
 def test_report_lays_out_two_platforms_in_one_table(feedbench, tmp_path):
     for name, made in {"a": result(0.5), "b": result(1.1, ms=30, system="Windows")}.items():
         (tmp_path / name).mkdir()
-        store.save(tmp_path / name, made)
+        manifest.save(tmp_path / name, made)
     done = feedbench("report", "a", "b", "--format", "json", "--out", "both")
     found = [(row["result"], row["verdict"]) for row in cases(done)]
     assert found == [("Linux", "faster"), ("Windows", "slower")]

@@ -55,7 +55,8 @@ Chunks = Annotated[
     list[str] | None,
     Option(
         metavar="HOW",
-        help="Characters a chunk, or whole, random, tokens or tags:N; repeatable.",
+        help="Characters a chunk, or whole, random, tokens, tags:N or complete (the entry point"
+        " for a request that is not streamed); repeatable.",
         show_default="16",
     ),
 ]
@@ -99,23 +100,55 @@ class TargetOptions:
 
 
 @dataclass(frozen=True)
-class CaseOptions:
+class InputOptions:
+    """For a command that has its own meaning for --size."""
+
     workload: Workloads = None
+    skip: Annotated[
+        list[str] | None,
+        Option(metavar="WORKLOAD", help="Leave this one out of a group; repeatable."),
+    ] = None
+    dialect: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME",
+            help="A model family's markup, or all; repeatable.",
+            show_default="those that the change reaches",
+        ),
+    ] = None
+    chunk: Chunks = None
+    tokenizer: Annotated[
+        str | None,
+        Option(metavar="FILE", help="A tokenizer.json, to feed the model's real tokens."),
+    ] = None
+    exact: Annotated[
+        bool, Option("--exact", help="Take no part of the plan from [tool.feedbench].")
+    ] = False
+
+    def over(self, usual: Plan, limits: Limits, corpus: Path | None = None) -> Plan:
+        """`sampling.inputs.planned_inputs` settles the chunking, if none was asked for."""
+        return replace(
+            usual,
+            workloads=self.workload or ([] if corpus else usual.workloads),
+            skip=self.skip or [],
+            dialects=list(dict.fromkeys(self.dialect or [])),
+            chunks=list(dict.fromkeys(self.chunk or [])),
+            tokenizer=self.tokenizer,
+            corpus=str(corpus) if corpus else None,
+            limits=limits,
+        )
+
+
+@dataclass(frozen=True)
+class CaseOptions(InputOptions):
     size: Annotated[
         list[str] | None,
         Option(metavar="CHARS", help="Such as 32K or 2M; repeatable.", show_default="32K, 128K"),
     ] = None
-    chunk: Chunks = None
 
     def plan(self, limits: Limits, corpus: Path | None = None) -> Plan:
-        """`sampling.inputs.planned_inputs` settles the chunking, if none was asked for."""
-        return Plan(
-            workloads=self.workload or ([] if corpus else ["standard"]),
-            sizes=self.sizes(),
-            chunks=list(dict.fromkeys(self.chunk or [])),
-            corpus=str(corpus) if corpus else None,
-            limits=limits,
-        )
+        usual = Plan(workloads=["standard"], sizes=self.sizes(), chunks=[])
+        return self.over(usual, limits, corpus)
 
     def sizes(self, default: Sequence[int] = DEFAULT_SIZES) -> list[int]:
         return sorted(set(map(parse_size, self.size)) if self.size else default)

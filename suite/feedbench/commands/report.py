@@ -51,21 +51,21 @@ def report(
 def _open(folder: Path) -> _Opened:
     from feedbench.jobs import profile, scale
     from feedbench.report.results import result_report, write_result_report
-    from feedbench.result import store
+    from feedbench.result import manifest
 
     if job := next((job for job in (scale, profile) if (folder / job.FILE).exists()), None):
         study = job.load(folder)
         return _Opened(job.report(study), lambda to: job.write(to, study), job.exit_code(study))
-    result = store.load(folder)
+    result = manifest.load(folder)
     write = partial(write_result_report, result=result)
     return _Opened(result_report(result), write, exit_code(result, fail_on_slower=True))
 
 
 def _open_several(folders: list[Path]) -> _Opened:
     from feedbench.report.joined import joined_report, named_results, write_joined_report
-    from feedbench.result import store
+    from feedbench.result import manifest
 
-    named = named_results([store.load(folder) for folder in folders])
+    named = named_results([manifest.load(folder) for folder in folders])
     gate = max(exit_code(result, fail_on_slower=True) for result in named.values())
     return _Opened(joined_report(named), partial(write_joined_report, results=named), gate)
 

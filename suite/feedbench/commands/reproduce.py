@@ -39,13 +39,13 @@ def reproduce(
     from feedbench.pipeline import measure
     from feedbench.progress import shown_progress
     from feedbench.report.reproduction import reproduction_report, write_reproduction_report
-    from feedbench.result import store
+    from feedbench.result import manifest
     from feedbench.result.folder import claim_folder
     from feedbench.sampling.inputs import planned_inputs
     from feedbench.targets.git import Repository
     from feedbench.targets.workspace import Workspace
 
-    original, repository = store.load(folder), Repository.holding(Path.cwd())
+    original, repository = manifest.load(folder), Repository.holding(Path.cwd())
     plan = local_plan(original.plan, repository, workload or [], corpus, targets.limits())
     [shared] = targets.specs([None])
     with Workspace() as workspace:

@@ -7,7 +7,7 @@ from feedbench.errors import InputError
 from feedbench.report.joined import joined_report, write_joined_report
 from feedbench.report.output import Report
 from feedbench.report.results import result_report, write_result_report
-from feedbench.result import store
+from feedbench.result import manifest, store
 from feedbench.result.folder import slug
 from feedbench.result.model import Result
 from feedbench.result.shards import by_platform
@@ -18,7 +18,7 @@ def merged(paths: Sequence[Path], required: Collection[str]) -> dict[str, Result
     for folder in (folder for path in paths for folder in _results_in(path)):
         if str(folder) in parts:
             raise InputError(f"{folder} is doubled: it was given twice")
-        parts[str(folder)] = store.load(folder)
+        parts[str(folder)] = manifest.load(folder)
     platforms = by_platform(parts)
     for name in required:
         if name.casefold() not in map(str.casefold, platforms):
@@ -37,7 +37,7 @@ def write_merged(folder: Path, platforms: Mapping[str, Result]) -> None:
     for name, result in platforms.items():
         own = folder / slug(name) if several else folder
         own.mkdir(exist_ok=True)
-        store.save(own, result)
+        manifest.save(own, result)
         write_result_report(own, result)
     if several:
         write_joined_report(folder, platforms)

@@ -1,21 +1,42 @@
-"""The command that repeats a result's plan."""
+"""Builds every command line that a report shows."""
 
 import re
+from collections.abc import Mapping, Sequence
 
 from feedbench import system
 from feedbench.result.model import Result
-from feedbench.sampling.records import DEFAULT_SIZES, Plan, Shard
+from feedbench.sampling.records import DEFAULT_SIZES, Build, Plan
 from feedbench.targets.model import Identity
 from feedbench.units import short_size
 
+#: What `compare` does unless it is told otherwise.
+USUAL_PLAN = Plan(workloads=["standard"], sizes=DEFAULT_SIZES, chunks=["16"])
+
+#: By option, its values. True stands for a flag.
+Options = Mapping[str, Sequence[str] | bool]
+
+
+def command_line(verb: str, arguments: Sequence[str], options: Options | None = None) -> str:
+    words = ["feedbench", verb, *arguments]
+    for option, values in (options or {}).items():
+        if not isinstance(values, bool):
+            words += [word for value in values for word in (option, value)]
+        elif values:
+            words.append(option)
+    return system.quote_command(words)
+
+
+def repeating_command(verb: str, result: Result, usual: Plan = USUAL_PLAN) -> str:
+    """`usual` is the plan of the command with no options."""
+    words = [target_word(each, result.builds.get(each.label)) for each in result.targets]
+    return command_line(verb, words, plan_options(result.plan, usual))
+
 
 def reproducing_command(result: Result) -> str:
-    targets = [target_word(target, result) for target in result.targets]
-    verb = "compare" if result.candidates else "run"
-    return system.quote_command(["feedbench", verb, *targets, *_options(result.plan)])
+    return repeating_command("compare" if result.candidates else "run", result)
 
 
-def target_word(target: Identity, result: Result) -> str:
+def target_word(target: Identity, build: Build | None = None) -> str:
     if target.kind == "folder":
         word = f"./{target.name}"
     elif target.commit and not target.edited:
@@ -25,31 +46,29 @@ def target_word(target: Identity, result: Result) -> str:
     if target.label != target.name and re.fullmatch(r"\w[^=/\\]*", target.label):
         word = f"{target.label}={word}"
     settings = {"entry": target.entry, "adapter": target.adapter}
-    if target.own_python and (build := result.builds.get(target.label)):
+    if target.own_python and build:
         # Its path is private, and of no use on another machine.
         settings["python"] = "python" + build.python.split()[-1].rpartition(".")[0]
     return word + "".join(f",{name}={value}" for name, value in settings.items() if value)
 
 
-def _options(plan: Plan) -> list[str]:
-    """Those that differ from the defaults."""
-    usual = Plan(workloads=[] if plan.corpus else ["standard"], sizes=DEFAULT_SIZES, chunks=["16"])
-    given, defaults = _option_values(plan), _option_values(usual)
-    return [
-        word
-        for option, values in given.items()
-        if values != defaults[option]
-        for value in values
-        for word in (option, value)
-    ]
+def plan_options(plan: Plan, usual: Plan = USUAL_PLAN) -> Options:
+    """Those that differ from `usual`, and the flag that keeps a project's defaults out of it."""
+    asked, defaults = _option_values(plan), _option_values(usual)
+    if plan.corpus:
+        defaults["-w"] = []
+    differing = {option: values for option, values in asked.items() if values != defaults[option]}
+    return {**differing, "--exact": True}
 
 
 def _option_values(plan: Plan) -> dict[str, list[str]]:
-    shard = plan.shard or Shard(1, 1)
     return {
         "-w": plan.workloads,
+        "--skip": plan.skip,
+        "--dialect": plan.dialects,
         "--size": list(map(short_size, plan.sizes)),
         "--chunk": plan.chunks,
+        "--tokenizer": [plan.tokenizer] if plan.tokenizer else [],
         "--corpus": [plan.corpus] if plan.corpus else [],
         "--protocol": [plan.protocol],
         "--samples": [str(plan.samples)] if plan.samples else [],
@@ -57,6 +76,6 @@ def _option_values(plan: Plan) -> dict[str, list[str]]:
         "--budget": [f"{plan.budget:g}"],
         "--timeout": [f"{plan.limits.timeout:g}"],
         "--memory": [short_size(plan.limits.memory)],
-        "--shard": [f"{shard.number}/{shard.of}"],
+        "--shard": [f"{plan.shard.number}/{plan.shard.of}"] if plan.shard else [],
         "--column": list(plan.columns),
     }

@@ -15,6 +15,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
+from feedbench.report import document
+from feedbench.report.wording import clipped
+
 INK, GREY, RULE = "#1f2328", "#6e7781", "#e3e6ea"
 VERDICT_COLOURS = {"faster": "#00785a", "slower": "#c4450a", "same": GREY, "unsure": "#b8860b"}
 # Told apart by people with any common colour blindness, and by shape in print.
@@ -59,13 +62,20 @@ def finished(figure: Figure, name: str, heading: str) -> Plot:
     return Plot(name, heading, svg.getvalue(), png.getvalue())
 
 
+def images(plot: document.Plot) -> dict[str, bytes]:
+    """By their files' suffixes."""
+    with plot_style():
+        figure, files = plot.draw(), {"svg": io.BytesIO()}
+        figure.savefig(files["svg"], format="svg", metadata={"Date": None})
+        if plot.png:
+            resolution = min(_DOTS_PER_INCH, _MAX_PIXELS / figure.get_figheight())
+            figure.savefig(files.setdefault("png", io.BytesIO()), format="png", dpi=resolution)
+    return {suffix: file.getvalue() for suffix, file in files.items()}
+
+
 def series_look(number: int) -> dict[str, Any]:
     """The colour and marker of the target at this place in a result."""
     return {"color": _COLOURS[number % len(_COLOURS)], "marker": _MARKERS[number % len(_MARKERS)]}
-
-
-def clipped(label: str, length: int = 48) -> str:
-    return label if len(label) <= length else label[: length - 1] + "…"
 
 
 def log_ticks(axis: Axis, limits: tuple[float, float], suffix: str = "") -> None:

@@ -42,7 +42,12 @@ def facts(result: Result, method: str) -> list[tuple[str, str]]:
 def command(verb: str, result: Result, options: Sequence[str]) -> str:
     """`options` come after the targets, and before the limits that differ from the usual."""
     limits, usual = result.plan.limits, Limits()
-    words = ["feedbench", verb, *(target_word(t, result) for t in result.targets), *options]
+    words = [
+        "feedbench",
+        verb,
+        *(target_word(t, result.builds.get(t.label)) for t in result.targets),
+        *options,
+    ]
     words += ["--timeout", f"{limits.timeout:g}"] * (limits.timeout != usual.timeout)
     words += ["--memory", short_size(limits.memory)] * (limits.memory != usual.memory)
     return system.quote_command(words)

@@ -1,7 +1,9 @@
 """Claims a folder for a run's files, and writes into it without ever leaving half a file."""
 
+import contextlib
 import itertools
 import re
+import secrets
 import time
 from pathlib import Path
 
@@ -22,13 +24,32 @@ def claim_folder(out: Path | None, name: str) -> Path:
         raise InputError(f"cannot write to {out or 'results'}: {error.strerror}") from error
 
 
+def release_folder(folder: Path) -> None:
+    """Undo a claim that came to nothing, so that the same command can be run again."""
+    with contextlib.suppress(OSError):
+        if [file.name for file in folder.iterdir()] == [".gitignore"]:
+            (folder / ".gitignore").unlink()
+            folder.rmdir()
+
+
 def write_whole(file: Path, data: bytes) -> None:
-    draft = file.with_name(f".{file.name}.draft")
+    """A link in the file's place is replaced, and never followed."""
+    draft = file.with_name(f".{secrets.token_hex(8)}.draft")
     try:
-        draft.write_bytes(data)
+        with draft.open("xb") as stream:
+            stream.write(data)
         draft.replace(file)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_inside(folder: Path, path: str, data: bytes) -> None:
+    """For a folder that someone else may have made, with links that lead out of it."""
+    file = folder / path
+    if not file.parent.resolve().is_relative_to(folder.resolve()):
+        raise InputError(f"{file} would be outside {folder}, so it was not written")
+    file.parent.mkdir(parents=True, exist_ok=True)
+    write_whole(file, data)
 
 
 def slug(name: str) -> str:

@@ -1,166 +1,93 @@
-"""A result's files.
-
-While a run lasts, each finished round is appended to a journal, so that a kill or a full disk loses
-nothing. At its end the samples move to one pyperf file a target, and the journal goes.
-"""
+"""The one versioned store. Every kind of result is a JSON file that names its format."""
 
 import contextlib
-import io
-from collections import Counter
-from collections.abc import Iterator
+import json
+import math
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
-import pyperf
 
 from feedbench.errors import InputError
-from feedbench.result.folder import slug, write_whole
-from feedbench.result.model import FORMAT, Result
-from feedbench.sampling.records import Cell, Round, Sample
+from feedbench.result.folder import write_whole
 
+FORMAT = 2
 MANIFEST = "manifest.json"
-JOURNAL = "rounds.jsonl"
 
-Stored = TypeVar("Stored", bound=Result)
+Model = TypeVar("Model")
+#: From the fields that the first release stored to today's. It may raise on damaged ones.
+Migration = Callable[[dict[str, Any]], dict[str, Any]]
 
-
-class _Manifest(Result, kw_only=True):
-    # By target, to tell a lost file from one that was never needed. None while the journal lasts.
-    sample_counts: dict[str, int] | None = None
-
-
-class _Versioned(msgspec.Struct):
-    format: int
-
-
-def begin(folder: Path, result: Result) -> None:
-    (folder / JOURNAL).touch()
-    _write_manifest(folder, result, None)
+_DAMAGE = (
+    msgspec.DecodeError,
+    ValueError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    ArithmeticError,
+    RecursionError,
+)
 
 
-def append(folder: Path, round_: Round) -> None:
-    with (folder / JOURNAL).open("ab") as journal:
-        journal.write(msgspec.json.encode(round_) + b"\n")
+def file_of(folder: Path, kind: str) -> Path:
+    return folder / (MANIFEST if kind == "compare" else f"{kind}.json")
 
 
-def save(folder: Path, result: Result) -> None:
-    for label, file in _sample_files(folder, result).items():
-        if benchmarks := list(_benchmarks(result, label)):
-            text = io.StringIO()
-            pyperf.BenchmarkSuite(benchmarks).dump(text)
-            write_whole(file, text.getvalue().encode())
-    _write_manifest(folder, result, Counter(sample.cell.target for sample in result.samples))
-    (folder / JOURNAL).unlink(missing_ok=True)
+def save(folder: Path, kind: str, model: object) -> None:
+    write_whole(file_of(folder, kind), encode(model))
 
 
-def load(path: Path) -> Result:
-    """Open a result by its folder or its manifest."""
-    folder = path.parent if path.name == MANIFEST else path
-    if not (folder / MANIFEST).is_file():
-        advice = "; its reports are ready to open" * (folder / "report.html").is_file()
-        raise InputError(f"{path} is not a result of samples: it has no {MANIFEST}{advice}")
-    fields = msgspec.structs.asdict(read_versioned(folder / MANIFEST, _Manifest))
-    counts = fields.pop("sample_counts")
-    result = Result(**fields)
-    if counts is None:
-        _replay_journal(folder / JOURNAL, result)
-    else:
-        for label, file in _sample_files(folder, result).items():
-            if counts.get(label):
-                result.samples += _read_samples(file, label, counts[label])
-    _check_cells(folder, result)
-    return result
+def load(file: Path, model: type[Model], from_format_1: Migration = dict) -> Model:
+    return decode(read(file), str(file), model, from_format_1)
 
 
-def read_versioned(file: Path, kind: type[Stored]) -> Stored:
-    with _reading(file) as text:
-        version = msgspec.json.decode(text, type=_Versioned).format
-        if version > FORMAT:
-            raise InputError(
-                f"{file} is in format {version}, from a newer feedbench; this one reads up to"
-                f" format {FORMAT}, so upgrade it"
-            )
-        return msgspec.json.decode(text, type=kind)
+def encode(model: object, indent: int | None = None) -> bytes:
+    """Through the standard library, whose JSON can hold a lone surrogate."""
+    fields = {"format": FORMAT} | msgspec.to_builtins(model, str_keys=True) | {"format": FORMAT}
+    separators = (",", ": " if indent else ":")
+    return json.dumps(fields, indent=indent, separators=separators).encode() + b"\n"
 
 
-def write_versioned(file: Path, result: Result) -> None:
-    """For results that are kept whole in one file, as those of `scale` and `profile` are."""
-    write_whole(file, msgspec.json.encode(result) + b"\n")
+def decode(data: bytes, name: str, model: type[Model], from_format_1: Migration = dict) -> Model:
+    """`name` is what the user knows the data by."""
+    with reading(name):
+        return msgspec.convert(current_fields(data, name, from_format_1), model, str_keys=True)
+
+
+def current_fields(data: bytes, name: str, from_format_1: Migration) -> dict[str, Any]:
+    fields = json.loads(data, parse_float=_finite, parse_constant=_finite)
+    version = fields.get("format") if isinstance(fields, dict) else None
+    if type(version) is not int or version < 1:
+        raise ValueError("it names no format")
+    if version > FORMAT:
+        raise InputError(
+            f"{name} is in format {version}, from a newer feedbench; this one reads up to"
+            f" format {FORMAT}, so upgrade it"
+        )
+    return from_format_1(fields) if version == 1 else dict(fields)
+
+
+def read(file: Path) -> bytes:
+    if not file.is_file():  # a link to a device or a pipe would never end
+        raise InputError(f"cannot read {file}: there is no such file")
+    try:
+        return file.read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot read {file}: {error.strerror}") from error
 
 
 @contextlib.contextmanager
-def _reading(file: Path) -> Iterator[str]:
+def reading(name: object) -> Iterator[None]:
+    """Whatever goes wrong in making sense of someone's data is one line."""
     try:
-        yield file.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise InputError(f"cannot read {file}: {error.strerror}") from error
-    except (msgspec.DecodeError, ValueError, LookupError, TypeError, AttributeError) as error:
-        raise InputError(f"{file} is damaged: {error}") from error
+        yield
+    except _DAMAGE as error:
+        reason = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise InputError(f"{name} is damaged: {reason}") from error
 
 
-def _write_manifest(folder: Path, result: Result, counts: dict[str, int] | None) -> None:
-    fields = msgspec.to_builtins(msgspec.structs.replace(result, samples=[]))
-    del fields["samples"]
-    fields["sample_counts"] = counts
-    write_whole(folder / MANIFEST, msgspec.json.format(msgspec.json.encode(fields)) + b"\n")
-
-
-def _sample_files(folder: Path, result: Result) -> dict[str, Path]:
-    return {
-        target.label: folder / f"{number}-{slug(target.label)}.pyperf.json"
-        for number, target in enumerate(result.targets, 1)
-    }
-
-
-def _benchmarks(result: Result, label: str) -> Iterator[pyperf.Benchmark]:
-    by_cell, clocks, machine = result.samples_by_cell(), result.clock_by_case(), result.machine
-    shared = {"unit": "second", "cpu_model_name": machine.cpu, "platform": machine.platform}
-    for case in result.cases:
-        clock = clocks[case.name]
-        runs = [
-            pyperf.Run(
-                [sample.seconds(clock)],
-                metadata={"name": case.name, "clock": clock, **shared, **_facts(sample)},
-                collect_metadata=False,
-            )
-            for sample in by_cell[Cell(case.name, label)]
-        ]
-        if runs:
-            yield pyperf.Benchmark(runs)
-
-
-def _facts(sample: Sample) -> dict[str, object]:
-    facts = msgspec.structs.asdict(sample)
-    del facts["cell"]
-    return facts
-
-
-def _read_samples(file: Path, label: str, expected: int) -> list[Sample]:
-    with _reading(file) as text:
-        samples = [
-            msgspec.convert({**run.get_metadata(), "cell": (benchmark.get_name(), label)}, Sample)
-            for benchmark in pyperf.BenchmarkSuite.loads(text)
-            for run in benchmark.get_runs()
-        ]
-        if len(samples) != expected:
-            raise ValueError(f"it holds {len(samples)} samples, and the manifest says {expected}")
-    return samples
-
-
-def _replay_journal(file: Path, result: Result) -> None:
-    if file.exists():
-        # Bytes, because the last line may have been cut short in the middle of a character.
-        *lines, _unfinished = file.read_bytes().split(b"\n")
-        for number, line in enumerate(lines, 1):
-            try:
-                result.add(msgspec.json.decode(line, type=Round))
-            except (msgspec.DecodeError, ValueError) as error:
-                raise InputError(f"{file} is damaged at line {number}: {error}") from error
-
-
-def _check_cells(folder: Path, result: Result) -> None:
-    planned = {Cell(case.name, target.label) for case in result.cases for target in result.targets}
-    if strays := {sample.cell for sample in result.samples} - planned:
-        case, target = min(strays)
-        raise InputError(f"{folder} is damaged: its manifest does not list {target} on {case}")
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"{text[:20]} is not a finite number")
+    return number

@@ -34,6 +34,9 @@ class Plan(Struct, frozen=True, kw_only=True):
     workloads: list[str]  # names, groups and files, as they were given
     sizes: list[int]
     chunks: list[str]
+    dialects: list[str] = []
+    skip: list[str] = []
+    tokenizer: str | None = None
     corpus: str | None = None
     protocol: Protocol = "paired"
     samples: int | None = None  # None: until each case is decided

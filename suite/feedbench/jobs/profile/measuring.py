@@ -97,13 +97,13 @@ def measure_profiles(
             stored.builds[target.label] = worker.build
         stored.complete, stored.seconds = cell == cells[-1], round(time.monotonic() - began, 2)
         if folder:
-            store.write_versioned(folder / FILE, stored)
+            store.save(folder, "profile", stored)
         progress.step()
     return stored
 
 
 def load(folder: Path) -> Profiles:
-    return store.read_versioned(folder / FILE, Profiles)
+    return store.load(folder / FILE, Profiles)
 
 
 def _profile(workspace: Workspace, lasting: LastingWorker, given: Input) -> Profile:

@@ -69,12 +69,12 @@ def measure_scaling(
             result.complete = number == len(ladders)
             result.seconds = round(time.monotonic() - began, 2)
             if folder:
-                store.write_versioned(folder / FILE, result)
+                store.save(folder, "scale", result)
     return result
 
 
 def load(folder: Path) -> Result:
-    return store.read_versioned(folder / FILE, Result)
+    return store.load(folder / FILE, Result)
 
 
 def _measure_workload(

@@ -1,0 +1,42 @@
+"""What every job has beside its measuring: a stored model, its document and its exit code."""
+
+import pkgutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from feedbench.errors import Exit, InputError
+from feedbench.report.document import Document
+from feedbench.result import store
+
+Model = TypeVar("Model")
+
+#: The jobs whose folders `report` renders. A folder that holds several is the first of them.
+KINDS = ("nightly", "bisect", "reproduce", "merge", "check", "scale", "profile", "compare")
+
+
+@dataclass(frozen=True)
+class Job(Generic[Model]):
+    kind: str  # its package under jobs/, which exports it as JOB
+    model: type[Model]
+    document: Callable[[Model], Document]
+    exit_code: Callable[[Model, bool], Exit]  # the flag: the user asked for the job's gate
+    from_format_1: store.Migration = dict
+
+    def save(self, folder: Path, model: Model) -> None:
+        store.save(folder, self.kind, model)
+
+    def load(self, folder: Path) -> Model:
+        return store.load(store.file_of(folder, self.kind), self.model, self.from_format_1)
+
+
+def stored_job(path: Path) -> tuple[Job[Any], Path]:
+    """The job that stored this folder or file, and the folder."""
+    folder = path.parent if path.is_file() else path
+    for kind in KINDS:
+        file = store.file_of(folder, kind)
+        if file.is_file() and path in (folder, file):
+            return pkgutil.resolve_name(f"feedbench.jobs.{kind}:JOB"), folder
+    advice = "; its reports are ready to open" if (path / "report.html").is_file() else ""
+    raise InputError(f"{path} is not a stored result: it has no {store.MANIFEST}{advice}")

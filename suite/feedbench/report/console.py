@@ -1,0 +1,120 @@
+"""A document in the terminal."""
+
+import os
+import sys
+from collections.abc import Iterator, Sequence
+
+import rich.box
+import rich.table
+import rich.text
+from rich.console import Console, RenderableType
+
+from feedbench.report.document import (
+    Block,
+    Code,
+    Column,
+    Document,
+    Footnotes,
+    Heading,
+    Notes,
+    Paragraph,
+    Table,
+    Text,
+    printable,
+    shown,
+    spans,
+)
+
+_STYLES = {
+    "strong": "bold",
+    "quiet": "dim",
+    "good": "bold green",
+    "bad": "bold red",
+    "fault": "bold magenta",
+    "doubt": "yellow",
+}
+_GAP = 2
+_NARROWEST_PROSE = 16
+
+
+def show(document: Document) -> None:
+    # A pipe has no width, and a row that is wrapped or cut there is lost to grep.
+    width = None if sys.stdout.isatty() or "COLUMNS" in os.environ else 10_000
+    console, footnotes = Console(width=width), Footnotes()
+    for place, block in enumerate(shown(document.blocks, "terminal")):
+        parts = list(_parts(block, footnotes, console.width))
+        for number, part in enumerate(parts):
+            if place or number:
+                console.line()
+            console.print(part, soft_wrap=isinstance(block, Code))  # a command is copied whole
+        if notes := footnotes.unstated():
+            console.line()
+            console.print(_list([(f"({n})", _text(text, footnotes)) for n, text in notes]))
+
+
+def _parts(block: Block, footnotes: Footnotes, width: int) -> Iterator[RenderableType]:
+    match block:
+        case Heading():
+            yield _text(block.text, footnotes, "bold")
+        case Paragraph():
+            yield _text(block.text, footnotes, "bold yellow" if block.warning else "")
+        case Notes():
+            yield _list([("-", _text(item, footnotes)) for item in block.items])
+        case Code():
+            yield rich.text.Text(printable(block.text, keep="\n\t"))
+        case Table():
+            yield from _tables(block, footnotes, width)
+
+
+def _text(text: Text, footnotes: Footnotes, style: str = "") -> rich.text.Text:
+    line = rich.text.Text(style=style, overflow="fold")
+    for span in spans(text):
+        line.append(printable(span.text), _STYLES.get(span.style))
+        if numbers := footnotes.numbers(span):
+            line.append(f" ({','.join(map(str, numbers))})", "dim")
+    return line
+
+
+def _list(items: Sequence[tuple[str, rich.text.Text]]) -> rich.table.Table:
+    grid = rich.table.Table.grid(padding=(0, 1))
+    for item in items:
+        grid.add_row(*item)
+    return grid
+
+
+def _tables(table: Table, footnotes: Footnotes, width: int) -> Iterator[rich.table.Table]:
+    """Columns that do not fit go on in another table."""
+    columns, cells = table.filled()
+    rows = [[_text(cell.text, footnotes) for cell in row] for row in cells]
+    widths = [_least_width(column, [row[n] for row in rows]) for n, column in enumerate(columns)]
+    keys = list(range(min(table.keys, len(columns))))
+    groups = [keys.copy()]
+    for place in range(len(keys), len(columns)):
+        needed = sum(widths[n] + _GAP for n in groups[-1]) + widths[place]
+        if needed > width and groups[-1] != keys:
+            groups.append(keys.copy())
+        groups[-1].append(place)
+    for group in groups:
+        fits = sum(widths[n] + _GAP for n in group) - _GAP <= width
+        grid = rich.table.Table(
+            box=rich.box.SIMPLE_HEAD,
+            show_edge=False,
+            show_header=not table.listing,
+            padding=(0, _GAP - 1, 0, 0),
+            pad_edge=False,
+        )
+        for n in group:
+            grid.add_column(
+                _text(columns[n].heading, footnotes),
+                justify="right" if columns[n].right else "left",
+                no_wrap=fits and not columns[n].wraps,
+                overflow="fold",
+            )
+        for row in rows:
+            grid.add_row(*(row[n] for n in group))
+        yield grid
+
+
+def _least_width(column: Column, cells: Sequence[rich.text.Text]) -> int:
+    widest = max(cell.cell_len for cell in [rich.text.Text(printable(column.heading)), *cells])
+    return min(widest, _NARROWEST_PROSE) if column.wraps else widest
