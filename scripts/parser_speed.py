@@ -21,7 +21,7 @@ from typing import Any
 from callstream import Event, OutputParser
 from feedbench_workloads import WORKLOADS, Turn
 from feedbench_workloads.chunking import split
-from feedbench_workloads.markup import WRITE
+from feedbench_workloads.scenarios.standard import WRITE
 
 SIZE = 128 * 1024
 ROUNDS = 21

@@ -1,13 +1,34 @@
 """What a workload is: model output, with the answer that any right parser gives for it."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
+
+from feedbench_workloads.variants import Variant
+
+DEFAULT_DIALECT = "qwen-xml"
+_PROBE_SIZE = 1024
 
 
 class Call(NamedTuple):
     name: str
     arguments: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """A turn that knows no dialect: reasoning if `thinking`, then content, then calls."""
+
+    calls: Sequence[Call] = ()
+    content: str = ""
+    reasoning: str = ""
+
+    tools: Sequence[Mapping[str, Any]] = ()
+    thinking: bool = False
+    stream_tools: bool = True
+    recover: bool = False
+    # A second way to lay out a call. A dialect with none of this name follows its template.
+    layout: str = "template"
 
 
 @dataclass(frozen=True)
@@ -27,6 +48,13 @@ class Turn:
     recover: bool = False
     finish: str = "stop"
 
+    dialect: str = DEFAULT_DIALECT
+    # What the dialect wrote the text from; None for text that was recorded or written directly.
+    scenario: Scenario | None = field(default=None, compare=False, repr=False)
+
+
+Writer = Callable[[int, Variant], Sequence[Turn]]
+
 
 @dataclass(frozen=True)
 class Workload:
@@ -40,3 +68,29 @@ class Workload:
     needs_streaming: bool = False
     # Set where the cuts are the point of the workload; it then overrides the run's chunking.
     chunking: str | None = None
+    # By dialect. A workload with none has only the turns that `build` gives.
+    writers: Mapping[str, Writer] = field(default_factory=dict, compare=False, repr=False)
+
+    @property
+    def varies(self) -> bool:
+        """Whether each variant has text of its own."""
+        return bool(self.writers)
+
+    @property
+    def dialects(self) -> tuple[str, ...]:
+        """Those it exists in. Without writers this calls `build`, and raises what that raises."""
+        names = self.writers or dict.fromkeys(turn.dialect for turn in self.build(_PROBE_SIZE))
+        return tuple(names)
+
+    def turns(self, size: int, dialect: str = DEFAULT_DIALECT, variant: int = 0) -> Sequence[Turn]:
+        """Empty in a dialect that the workload does not exist in."""
+        if dialect not in self.writers:
+            return [turn for turn in self.build(size) if turn.dialect == dialect]
+        seed = f"{self.name} {size} {dialect} {variant}" if variant else None
+        return self.writers[dialect](size, Variant(seed))
+
+
+def written(name: str, writers: Mapping[str, Writer], summary: str, **fields: Any) -> Workload:
+    """A workload that varies. Its `build` gives variant 0 in the first of its dialects."""
+    first = next(iter(writers.values()))
+    return Workload(name, lambda size: first(size, Variant()), summary, writers=writers, **fields)

@@ -3,10 +3,10 @@
 from itertools import pairwise
 from typing import Any
 
-from feedbench_workloads import texts
-from feedbench_workloads.markup import spaced_call
 from feedbench_workloads.model import Call
-from feedbench_workloads.texts import Dice
+from feedbench_workloads.scenarios import texts
+from feedbench_workloads.scenarios.texts import Dice
+from feedbench_workloads.variants import Variant
 
 # Each tool's parameters, all required. The last one takes whatever text makes up a call's size.
 _PARAMETERS = {
@@ -37,6 +37,9 @@ _PARAMETERS = {
 }
 _FILE_TOOLS = ("write_file", "append_file", "edit_file", "apply_patch")
 _LARGEST_OTHER_CALL = 1000
+# The markup around a call and around each parameter, in the dialect that the sizes come from.
+_CALL_MARKUP = 48
+_PARAMETER_MARKUP = 27
 
 # (share of calls, characters): the median, p90, p99 and largest call of the q27 drift corpus.
 _QUANTILES = ((0.0, 150), (0.5, 238), (0.9, 2000), (0.99, 13_000), (1.0, 32_000))
@@ -51,13 +54,14 @@ def _tool(name: str, keys: list[str]) -> dict[str, Any]:
 TOOLS = [_tool(name, keys.split()) for name, keys in _PARAMETERS.items()]
 
 
-def calls(dice: Dice, size: int) -> list[Call]:
+def calls(dice: Dice, size: int, variant: Variant) -> list[Call]:
     """Calls that take about `size` characters in all when written out."""
     source = texts.document(dice, texts.code, min(size, _QUANTILES[-1][1]))
     made = []
     while size > 0:
         length = min(_call_length(dice), size)
-        made.append(_call(dice, length, source))
+        name, arguments = _call(dice, length, source)
+        made.append(Call(name, variant.value(arguments)))
         size -= length
     return made
 
@@ -72,6 +76,7 @@ def _call(dice: Dice, length: int, source: str) -> Call:
     name = dice.pick(_FILE_TOOLS if length > _LARGEST_OTHER_CALL else list(_PARAMETERS))
     *keys, last = _PARAMETERS[name].split()
     arguments = {key: texts.path(dice) if key == "path" else texts.noun(dice) for key in keys}
-    room = max(8, length - len(spaced_call(Call(name, arguments | {last: ""}))))
+    markup = _CALL_MARKUP + _PARAMETER_MARKUP * (len(keys) + 1)
+    room = max(8, length - markup - len("".join([name, *keys, last, *arguments.values()])))
     start = dice.below(max(1, len(source) - room))
     return Call(name, arguments | {last: source[start : start + room].strip() or "pass"})

@@ -1,4 +1,4 @@
-"""Seeded text of the kinds that models write. None of it holds a tag of the call format."""
+"""Seeded text of the kinds that models write. None of it holds a marker of any dialect."""
 
 import random
 from collections.abc import Callable, Sequence

@@ -1,21 +1,24 @@
-"""Calls that stray from the format in the ways that real models do."""
+"""Calls that stray from qwen-xml in the ways that real models do."""
 
 import json
 import re
 from collections.abc import Callable
 from functools import partial
 
-from feedbench_workloads import agent, texts
-from feedbench_workloads.markup import spaced_call
-from feedbench_workloads.model import Call, Turn, Workload
-from feedbench_workloads.texts import Dice
+from feedbench_workloads.dialects.qwen_xml import QWEN_XML, spaced_call
+from feedbench_workloads.model import Call, Turn, Workload, Writer, written
+from feedbench_workloads.scenarios import agent, texts
+from feedbench_workloads.scenarios.texts import Dice
+from feedbench_workloads.variants import Variant
 
 _NAMED_TAG = re.compile(r"<(function|parameter)=(\w+)>")
 
 
-def _drifting(write: Callable[[Call], str], size: int, recover: bool = True) -> list[Turn]:
+def _drifting(
+    write: Callable[[Call], str], size: int, variant: Variant, recover: bool = True
+) -> list[Turn]:
     """An agent's calls, every one of them written by `write`."""
-    calls = agent.calls(Dice(6), size)
+    calls = agent.calls(Dice(6), size, variant)
     text = "\n".join(map(write, calls))
     return [Turn(text, calls=calls, tools=agent.TOOLS, stream_tools=True, recover=recover)]
 
@@ -48,18 +51,20 @@ def _without_value_closers(call: Call) -> str:
     return spaced_call(call).replace("</parameter>\n<parameter=", "<parameter=")
 
 
-def _early_stop(size: int) -> list[Turn]:
+def _early_stop(size: int, variant: Variant) -> list[Turn]:
     """Only a turn's last call can drift this way, so each closer that it may lack has a turn."""
     source = texts.document(Dice(7), texts.code, (size + 1) // 2)
-    call = Call("write_file", {"path": "src/orders.py", "content": source})
-    opened = spaced_call(call).removesuffix("</parameter>\n</function>\n</tool_call>")
-    return [
-        Turn(opened + ending, calls=[call], tools=agent.TOOLS, stream_tools=True, recover=True)
-        for ending in ("</function>\n</tool_call>", "</parameter>\n</tool_call>")
-    ]
+    turns = []
+    for ending in ("</function>\n</tool_call>", "</parameter>\n</tool_call>"):
+        call = Call("write_file", variant.value({"path": "src/orders.py", "content": source}))
+        text = spaced_call(call).removesuffix("</parameter>\n</function>\n</tool_call>") + ending
+        turns.append(Turn(text, calls=[call], tools=agent.TOOLS, stream_tools=True, recover=True))
+    return turns
 
 
-_workload = partial(Workload, group="drift")
+def _workload(name: str, writer: Writer, summary: str) -> Workload:
+    return written(name, {QWEN_XML.name: writer}, summary, group="drift")
+
 
 DRIFT = [
     _workload(
