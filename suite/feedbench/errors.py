@@ -11,6 +11,7 @@ class Exit(IntEnum):
     GATE_TRIPPED = 1
     BAD_INPUT = 2
     TARGET_FAILED = 3
+    CRASHED = 70  # feedbench itself; no gate gives this
     INTERRUPTED = 130
 
 
