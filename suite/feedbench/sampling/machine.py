@@ -11,11 +11,14 @@ from msgspec import Struct
 from feedbench import system
 from feedbench.sampling.records import Protocol
 
+# What a sensor or a file of /sys may raise where it is missing, forbidden or garbled.
+_UNREADABLE = (OSError, ValueError, TypeError, psutil.Error)
+
 
 class Machine(Struct, frozen=True):
     cpu: str
     cpu_count: int
-    system: str  # Linux or Windows
+    system: str  # Linux, Windows or macOS
     platform: str
     scheduling: str
     tuning: str = ""  # the CPUs' driver and governor
@@ -24,26 +27,33 @@ class Machine(Struct, frozen=True):
 
 
 def describe_machine(protocol: Protocol) -> Machine:
-    facts = _pyperf_facts()
-    battery = psutil.sensors_battery()
+    metadata = _pyperf_metadata()
     return Machine(
-        cpu=facts.get("cpu_model_name") or system.cpu_model(),
-        cpu_count=facts.get("cpu_count", 1),
-        system=platform.system(),
-        platform=facts["platform"],
+        cpu=metadata.get("cpu_model_name") or system.cpu_model(),
+        cpu_count=psutil.cpu_count() or 1,
+        system=platform.system().replace("Darwin", "macOS"),
+        platform=platform.platform(aliased=True),
         scheduling=system.SCHEDULING[protocol],
-        tuning=facts.get("cpu_config", ""),
-        cpu_quota=cpu_quota(),
-        on_battery=bool(battery and battery.power_plugged is False),
+        tuning=metadata.get("cpu_config", ""),
+        cpu_quota=system.cpu_limit(),
+        on_battery=_on_battery(),
     )
 
 
-def cpu_quota() -> float | None:
-    """How many CPUs' worth of time a container allows us."""
-    quota = _pyperf_facts().get("cpu_quota")
-    return float(quota.split()[0]) if quota else None
+cpu_quota = system.cpu_limit
+
+
+def _on_battery() -> bool:
+    try:
+        battery = psutil.sensors_battery()
+    except _UNREADABLE:
+        return False
+    return battery is not None and battery.power_plugged is False
 
 
 @functools.cache
-def _pyperf_facts() -> dict[str, Any]:
-    return dict(pyperf.Run([1.0]).get_metadata())
+def _pyperf_metadata() -> dict[str, Any]:
+    try:
+        return dict(pyperf.Run([1.0]).get_metadata())
+    except _UNREADABLE:
+        return {}
