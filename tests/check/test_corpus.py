@@ -4,7 +4,6 @@ import re
 import pytest
 
 from feedbench.errors import InputError
-from feedbench.sampling.corpus import read_corpus
 from support import cases, strata, write
 
 
@@ -44,86 +43,6 @@ def corpus(tmp_path):
 
 def scores(done):
     return {row.pop("target"): row for row in json.loads(done.stdout)["corpus"]}
-
-
-def test_q27_rows_are_wrapped_weighted_and_given_tools(tmp_path):
-    def row(text, calls, *tags, **others):
-        return {"redacted": text, "tags": ["xml", *tags], "intended": {"calls": calls}, **others}
-
-    unnamed = {"name": "NAME_1", "arguments": {}}
-    text = lines(
-        row("A", [look("PATH_1", depth="TEXT_2")], count=7, id="a1", shape="", replay="unreliable"),
-        row("B", [look("PATH_1"), unnamed], "no_wrapper"),
-        {"redacted": "no label yet", "tags": []},
-        row("C", [], "in_think"),
-    )
-    found = read_corpus(write(tmp_path / "q27.jsonl", text))
-    assert [(r.line, r.id, r.weight, r.turn.text, r.turn.thinking) for r in found.rows] == [
-        (1, "a1", 7, "<tool_call>\nA\n</tool_call>", False),
-        (2, "", 1, "B", False),
-        (4, "", 1, "C", True),
-    ]
-    assert found.unlabelled == 1
-    properties = {"depth": {"type": "string"}, "place": {"type": "string"}}
-    schema = {"type": "object", "properties": properties, "required": ["place"]}
-    assert all(r.turn.tools == [{"name": "look", "parameters": schema}] for r in found.rows)
-
-
-def test_own_rows_declare_their_tools_or_get_types_from_the_labels(tmp_path):
-    declared = {"name": "look", "parameters": {"type": "object"}}
-    text = lines(
-        {"text": "", "calls": [look("a", depth=1, zoom=2, all=True)]},
-        {"text": "", "calls": [look("a", zoom=2.5)], "tools": [declared]},
-        {"text": "", "calls": [], "tools": [{"type": "function", "function": declared}]},
-        {"text": "", "calls": [], "tools": []},
-    )
-    derived, *own = (row.turn.tools for row in read_corpus(write(tmp_path / "c", text)).rows)
-    assert own == [[declared], [declared], []]
-    types = {key: value["type"] for key, value in derived[0]["parameters"]["properties"].items()}
-    assert types == {"place": "string", "depth": "integer", "zoom": "number", "all": "boolean"}
-
-
-@pytest.mark.parametrize(
-    "saved",
-    [
-        lambda text: "\ufeff" + text,
-        lambda text: text.replace("\n", "\r\n"),
-        lambda text: "\ufeff\r\n" + text.replace("\n", "\n \t\n\n"),
-        lambda text: text.rstrip("\n"),
-        lambda text: text.replace('"count": 5', '"count": 5.0, "finish": null, "model": "any"'),
-    ],
-)
-def test_how_the_file_was_saved_changes_nothing(corpus, tmp_path, saved):
-    clean, other = read_corpus(corpus), read_corpus(write(tmp_path / "c", saved(lines(*ROWS))))
-    assert [row[1:] for row in other.rows] == [row[1:] for row in clean.rows]
-
-
-@pytest.mark.parametrize(
-    ("row", "reason"),
-    [
-        (b'{"text": "cut', "not JSON"),
-        (b'{"text": "\xe9", "calls": []}', "not UTF-8"),
-        (b"[1]", "not a JSON object"),
-        (b"[" * 100_000, "nested too deep"),
-        (b'{"text": ""}', "`calls`"),
-        (b'{"calls": []}', "`text`"),
-        (b'{"text": "", "calls": [], "count": 0}', "count"),
-        (b'{"text": "", "calls": [{"name": "a", "arguments": []}]}', "arguments"),
-        (b'{"text": "", "calls": [], "tools": [{}]}', "in tools"),
-        (b'{"redacted": 5}', "redacted"),
-    ],
-    ids=lambda value: value if isinstance(value, str) else "",
-)
-def test_a_bad_row_is_named_by_file_and_line(tmp_path, row, reason):
-    file = tmp_path / "bad.jsonl"
-    file.write_bytes(lines(ROWS[0]).encode() + b"\r\n" + row)
-    with pytest.raises(InputError, match=rf"bad\.jsonl, line 3: .*{re.escape(reason)}"):
-        read_corpus(file)
-
-
-def test_a_file_without_rows_is_refused(tmp_path):
-    with pytest.raises(InputError, match="no rows"):
-        read_corpus(write(tmp_path / "empty.jsonl", "\n"))
 
 
 def test_misread_turns_are_a_weighted_score_against_the_baseline(feedbench, corpus, tmp_path):

@@ -99,7 +99,7 @@ def wanted_cases(
 def _recorded_cases(file: Path, chunks: Sequence[str], others: Sequence[Wanted]) -> list[Wanted]:
     if any(each.workload.name == WORKLOAD_NAME for each in others):
         raise InputError(f"with --corpus, no workload can be named {WORKLOAD_NAME}")
-    workload = read_corpus(file).as_recorded()
+    workload, *_ = read_corpus(file).as_recorded()
     return wanted_cases([workload], [corpus_size(workload)], chunks)
 
 

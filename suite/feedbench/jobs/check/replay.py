@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from feedbench.errors import TargetError, UnsupportedError
-from feedbench.sampling.corpus import Corpus, corpus_size, without_quotation
+from feedbench.sampling.corpus import Corpus, corpus_size, recorded_workload, without_quotation
 from feedbench.sampling.inputs import Input, build_input, check_limits
 from feedbench.sampling.lasting import LastingWorker
 from feedbench.targets.workspace import Workspace
@@ -29,7 +29,7 @@ def has_raised(reading: str) -> bool:
 
 
 def replay_inputs(workspace: Workspace, corpus: Corpus, chunks: Sequence[str]) -> list[Input]:
-    workload = corpus.each_row_once()
+    workload = recorded_workload([row.turn for row in corpus.rows])
     size = corpus_size(workload)
     for chunk in chunks:
         check_limits(size, chunk)

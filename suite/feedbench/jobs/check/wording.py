@@ -134,8 +134,6 @@ def _corpus(check: Check, corpus: Corpus, scored: list[Score]) -> Section:
     if compares:
         caption += f" Turns fixed and broken are counted against {scored[0].target}."
     notes = [f"{each.target} has no score: {each.problem}" for each in scored if each.problem]
-    if corpus.unlabelled:
-        notes.append(f"Left out for want of a label: {count(corpus.unlabelled, 'row')}.")
     rows = [_corpus_row(score)[: len(headings)] for score in scored]
     return Section(f"Corpus {check.plan.corpus}", caption, headings, rows, notes)
 
