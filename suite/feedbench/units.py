@@ -48,4 +48,6 @@ def rough_size(size: float, unit: str = "") -> str:
             break
         size /= 1024
     number = f"{size:.3g}" if size < 999.5 else f"{size:,.0f}"
-    return f"{number} {prefix}{'i' * bool(prefix)}{unit}" if unit else number + prefix
+    if not unit:
+        return number + prefix
+    return f"{number} {prefix}i{unit}" if prefix else f"{number} {unit}"

@@ -1,16 +1,22 @@
 """The command line. Each command imports its work when it runs, so that `--help` is quick."""
 
+import functools
 import gc
 import io
+import os
 import pkgutil
 import signal
 import sys
+import traceback
+from pathlib import Path
+from typing import Any
 
 import typer
 
 from feedbench import __version__
 from feedbench.commands.config import Command, configured
 from feedbench.commands.grouping import with_option_groups
+from feedbench.commands.options import tell
 from feedbench.errors import Exit, InputError, TargetError
 
 #: Each command's `module:function` in this package.
@@ -32,7 +38,7 @@ COMMANDS = {
     "doctor": "doctor:doctor",
 }
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
-_STOP_GIT = 128  # `git bisect run` would read our usual 2 and 3 as "this commit is bad"
+_STOP_GIT = 128  # `git bisect run` would read our usual 2, 3 and 70 as "this commit is bad"
 
 
 def main() -> None:
@@ -40,12 +46,18 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):  # a pipe on Windows would be cp1252
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # tidy up as for Ctrl-C
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
     # Matplotlib and SciPy make a great many lasting objects, which the collector would walk over
     # and over, and again at exit.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     code = _run()
     gc.freeze()
-    if sys.argv[1:2] == ["bisect-step"] and code in (Exit.BAD_INPUT, Exit.TARGET_FAILED):
+    if sys.argv[1:2] == ["bisect-step"] and code in (
+        Exit.BAD_INPUT,
+        Exit.TARGET_FAILED,
+        Exit.CRASHED,
+    ):
         code = _STOP_GIT
     sys.exit(code)
 
@@ -55,9 +67,26 @@ def _run() -> str | int | None:
         return int(_app()(prog_name="feedbench"))
     except SystemExit as stop:  # which is how Typer always ends
         return stop.code
-    except (InputError, OSError, TargetError) as error:
-        typer.echo(f"feedbench: {' '.join(str(error).split())}", err=True)
+    except KeyboardInterrupt:
+        return Exit.INTERRUPTED
+    except Exception as error:
+        return _explained(error)
+
+
+def _explained(error: Exception) -> Exit:
+    """Tell the user in one line."""
+    if os.environ.get("FEEDBENCH_TRACEBACK"):
+        traceback.print_exception(error)
+    message = " ".join(str(error).split())
+    if isinstance(error, InputError | OSError | TargetError):
+        tell(f"feedbench: {message}")
         return Exit.TARGET_FAILED if isinstance(error, TargetError) else Exit.BAD_INPUT
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    tell(
+        f"feedbench crashed: {type(error).__name__}: {message[:300]} ({Path(place.filename).name},"
+        f" line {place.lineno}). This is no verdict; set FEEDBENCH_TRACEBACK=1 and report it."
+    )
+    return Exit.CRASHED
 
 
 def _app() -> typer.Typer:
@@ -75,7 +104,16 @@ def _app() -> typer.Typer:
 
 
 def _command(name: str) -> Command:
-    return with_option_groups(pkgutil.resolve_name(f"{__name__}.{COMMANDS[name]}"))
+    command = with_option_groups(pkgutil.resolve_name(f"{__name__}.{COMMANDS[name]}"))
+
+    @functools.wraps(command)
+    def guarded(**values: Any) -> None:
+        try:
+            command(**values)
+        except (EOFError, BrokenPipeError) as error:  # Typer would exit with 1, as a gate does
+            raise typer.Exit(_explained(error)) from error
+
+    return guarded
 
 
 def _show_version(asked: bool) -> None:

@@ -1,5 +1,6 @@
 """The options that several commands share, and what they ask of the pipeline."""
 
+import contextlib
 import math
 import re
 import sys
@@ -13,6 +14,7 @@ from msgspec.structs import replace
 from typer import Option
 
 from feedbench.errors import InputError
+from feedbench.report.document import printable
 from feedbench.sampling.records import (
     DEFAULT_SIZES,
     MAX_SAMPLES,
@@ -210,5 +212,6 @@ def seconds(option: str, value: float) -> float:
 
 
 def tell(message: str) -> None:
-    """Standard output is for the findings alone."""
-    print(message, file=sys.stderr)
+    """Standard output is for the report alone."""
+    with contextlib.suppress(OSError):  # the terminal may have hung up
+        print(printable(message, keep="\n"), file=sys.stderr)

@@ -81,7 +81,7 @@ def run_job(
 
 
 def publish(document: Document, format_: str, folder: Path | None = None) -> None:
-    """The table comes first, since plots take a moment. A closed pipe does not lose the files."""
+    """The table comes first, since plots take a moment. The files are written even if it fails."""
     try:
         print_document(document, format_)
     finally:

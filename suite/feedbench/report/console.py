@@ -37,10 +37,15 @@ _GAP = 2
 _NARROWEST_PROSE = 16
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        raise BrokenPipeError  # Rich would exit with 1, as a gate does
+
+
 def show(document: Document) -> None:
     # A pipe has no width, and a row that is wrapped or cut there is lost to grep.
     width = None if sys.stdout.isatty() or "COLUMNS" in os.environ else 10_000
-    console, footnotes = Console(width=width), Footnotes()
+    console, footnotes = _Console(width=width), Footnotes()
     for place, block in enumerate(shown(document.blocks, "terminal")):
         parts = list(_parts(block, footnotes, console.width))
         for number, part in enumerate(parts):

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import os
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -14,13 +15,16 @@ from feedbench.result.folder import write_inside
 
 
 def print_document(document: Document, format_: str) -> None:
-    if format_ == "table":
-        from feedbench.report.console import show
+    try:
+        if format_ == "table":
+            from feedbench.report.console import show
 
-        show(document)
-    else:
-        sys.stdout.write(_text(document, format_))
-    sys.stdout.flush()
+            show(document)
+        else:
+            sys.stdout.write(_text(document, format_))
+        sys.stdout.flush()
+    except BrokenPipeError:  # the reader has had enough, as `head` does
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def write_document(folder: Path, document: Document) -> None:

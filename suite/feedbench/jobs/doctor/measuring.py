@@ -1,4 +1,4 @@
-"""How fit this machine is for measuring. It reads settings and changes none."""
+"""Reads this machine's settings, and measures identical code against itself."""
 
 import os
 import re
@@ -7,19 +7,15 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
 
 import psutil
-from rich.console import Group
 
 from feedbench.analysis.comparison import comparisons
 from feedbench.analysis.statistics import LOOKS, error_rate, resolution
 from feedbench.errors import TargetError
+from feedbench.jobs.doctor.model import STANDARD_CASES, Check, Examination
 from feedbench.pipeline import measure
 from feedbench.progress import Progress
-from feedbench.report import pages
-from feedbench.report.output import Report
-from feedbench.report.terminal import grid, plain
 from feedbench.result.model import Result
 from feedbench.sampling.inputs import planned_inputs
 from feedbench.sampling.machine import Machine
@@ -35,50 +31,21 @@ _PROBE = Plan(
     chunks=["16"],
     samples=12,
 )
-_STANDARD_CASES = 12
 _QUICK_ROUNDS = 12
 _BUSY_PERCENT = 15
 
 
-@dataclass(frozen=True)
-class Finding:
-    check: str
-    state: str
-    remedy: str = ""  # empty where all is well
-
-
-def examine(progress: Progress) -> Report:
+def examine(progress: Progress) -> Examination:
     load = _load()  # before we add to it
     result = _compare_identical_code(progress)
     spread = statistics.median(statistics.stdev(c.log_ratios) for c in comparisons(result))
-    quick, finest = (
-        resolution(spread, rounds, error_rate(_STANDARD_CASES, rounds))
+    resolutions = {
+        rounds: resolution(spread, rounds, error_rate(STANDARD_CASES, rounds))
         for rounds in (_QUICK_ROUNDS, LOOKS[-1])
-    )
-    findings = [
-        load,
-        *_tuning(),
-        *_power(result.machine),
-        _clock(result),
-        _noise(spread, finest, result.plan.margin),
-    ]
-    summary = (
-        f"In a table of {_STANDARD_CASES} cases, the smallest change that this machine can resolve"
-        f" is about {quick:.1%} after {_QUICK_ROUNDS} rounds, and {finest:.1%} after {LOOKS[-1]}."
-    )
-    remedies = [finding for finding in findings if finding.remedy]
-    rows = [asdict(finding) for finding in findings]
-    view = Group(
-        grid(
-            ["check", "", "state"],
-            ((f.check, "!" if f.remedy else "ok", f.state) for f in findings),
-        ),
-        plain(""),
-        plain(summary, "bold"),
-        *(plain(f"{finding.check}: {finding.remedy}") for finding in remedies),
-    )
-    markdown = pages.render("doctor.md", findings=findings, summary=summary)
-    return Report(view, markdown, {"checks": rows, "noise": spread, "resolution": finest}, rows)
+    }
+    noise = _noise(spread, resolutions[LOOKS[-1]], result.plan.margin)
+    checks = [load, *_tuning(), *_power(result.machine), _clock(result), noise]
+    return Examination(checks, spread, resolutions)
 
 
 def _compare_identical_code(progress: Progress) -> Result:
@@ -91,14 +58,14 @@ def _compare_identical_code(progress: Progress) -> Result:
     return result
 
 
-def _load() -> Finding:
+def _load() -> Check:
     percent = psutil.cpu_percent(interval=0.3)
     state = f"{percent:.0f}% of {count(psutil.cpu_count() or 1, 'CPU')} in use"
     remedy = "Stop other programs. Verdicts stay right beside them, but take longer."
-    return Finding("load", state, remedy if percent > _BUSY_PERCENT else "")
+    return Check("load", state, remedy if percent > _BUSY_PERCENT else "")
 
 
-def _tuning() -> Iterator[Finding]:
+def _tuning() -> Iterator[Check]:
     shown = subprocess.run(
         [sys.executable, "-m", "pyperf", "system", "show"],
         capture_output=True,
@@ -111,34 +78,36 @@ def _tuning() -> Iterator[Finding]:
         remedy = "".join(
             f"{line}: sudo python -m pyperf system tune" for line in lines.findall(advice)
         )
-        yield Finding(check, "; ".join(lines.findall(state)) or "not exposed here", remedy)
+        yield Check(check, "; ".join(lines.findall(state)) or "not exposed here", remedy)
 
 
-def _power(machine: Machine) -> Iterator[Finding]:
+def _power(machine: Machine) -> Iterator[Check]:
     if machine.cpu_quota is None:
-        yield Finding("CPU quota", "none")
+        yield Check("CPU quota", "none")
     else:
         remedy = "Give the container a whole CPU: at its quota it is paused in mid-parse."
-        yield Finding("CPU quota", f"{machine.cpu_quota:g} CPUs", remedy * (machine.cpu_quota < 1))
+        yield Check(
+            "CPU quota", f"{machine.cpu_quota:g} CPUs", remedy if machine.cpu_quota < 1 else ""
+        )
     if machine.on_battery:
-        yield Finding("battery", "in use", "Plug the machine in: on battery, clock speeds vary.")
+        yield Check("battery", "in use", "Plug the machine in: on battery, clock speeds vary.")
     else:
-        yield Finding("battery", "not in use")
+        yield Check("battery", "not in use")
 
 
-def _clock(result: Result) -> Finding:
+def _clock(result: Result) -> Check:
     name, shown = ("process_time", "CPU") if result.clock == "cpu" else ("perf_counter", "elapsed")
     read = getattr(time, name)
     start = read()
     while not (tick := read() - start):  # a clock may claim a finer tick than it has
         pass
     remedy = "Use --protocol pyperf, which takes elapsed time, or larger sizes."
-    return Finding(
-        "clock", f"{shown} time, in steps of {tick * 1e6:.1f} µs", remedy * (tick > 1e-4)
+    return Check(
+        "clock", f"{shown} time, in steps of {tick * 1e6:.1f} µs", remedy if tick > 1e-4 else ""
     )
 
 
-def _noise(spread: float, finest: float, margin: float) -> Finding:
+def _noise(spread: float, finest: float, margin: float) -> Check:
     state = f"identical code differs by {spread:.1%} from round to round"
     remedy = f"Use a quieter machine, or --margin {finest * 2:.0%}: many cases will end unsure."
-    return Finding("noise", state, remedy * (finest > margin))
+    return Check("noise", state, remedy if finest > margin else "")

@@ -1,0 +1,1 @@
+"""How fit this machine is for measuring. It reads settings, and changes and stores nothing."""
