@@ -7,9 +7,11 @@ from collections.abc import Iterator, Sequence
 import rich.box
 import rich.table
 import rich.text
+from rich.cells import cell_len
 from rich.console import Console, RenderableType
 
 from feedbench.report.document import (
+    GAP,
     Block,
     Code,
     Column,
@@ -33,7 +35,7 @@ _STYLES = {
     "fault": "bold magenta",
     "doubt": "yellow",
 }
-_GAP = 2
+_SPACING = 2
 _NARROWEST_PROSE = 16
 
 
@@ -71,10 +73,10 @@ def _parts(block: Block, footnotes: Footnotes, width: int) -> Iterator[Renderabl
             yield from _tables(block, footnotes, width)
 
 
-def _text(text: Text, footnotes: Footnotes, style: str = "") -> rich.text.Text:
+def _text(text: Text, footnotes: Footnotes, style: str = "", gap: str = " ") -> rich.text.Text:
     line = rich.text.Text(style=style, overflow="fold")
     for span in spans(text):
-        line.append(printable(span.text), _STYLES.get(span.style))
+        line.append(gap if span == GAP else printable(span.text), _STYLES.get(span.style))
         if numbers := footnotes.numbers(span):
             line.append(f" ({','.join(map(str, numbers))})", "dim")
     return line
@@ -90,22 +92,24 @@ def _list(items: Sequence[tuple[str, rich.text.Text]]) -> rich.table.Table:
 def _tables(table: Table, footnotes: Footnotes, width: int) -> Iterator[rich.table.Table]:
     """Columns that do not fit go on in another table."""
     columns, cells = table.filled()
-    rows = [[_text(cell.text, footnotes) for cell in row] for row in cells]
-    widths = [_least_width(column, [row[n] for row in rows]) for n, column in enumerate(columns)]
+    for gap in " \n":
+        rows = [[_text(cell.text, footnotes, gap=gap) for cell in row] for row in cells]
+        widths = [_least_width(each, [row[n] for row in rows]) for n, each in enumerate(columns)]
+        if _needed(widths) <= width:
+            break
     keys = list(range(min(table.keys, len(columns))))
     groups = [keys.copy()]
     for place in range(len(keys), len(columns)):
-        needed = sum(widths[n] + _GAP for n in groups[-1]) + widths[place]
-        if needed > width and groups[-1] != keys:
+        if _needed([widths[n] for n in (*groups[-1], place)]) > width and groups[-1] != keys:
             groups.append(keys.copy())
         groups[-1].append(place)
     for group in groups:
-        fits = sum(widths[n] + _GAP for n in group) - _GAP <= width
+        fits = _needed([widths[n] for n in group]) <= width
         grid = rich.table.Table(
             box=rich.box.SIMPLE_HEAD,
             show_edge=False,
             show_header=not table.listing,
-            padding=(0, _GAP - 1, 0, 0),
+            padding=(0, _SPACING - 1, 0, 0),
             pad_edge=False,
         )
         for n in group:
@@ -120,6 +124,11 @@ def _tables(table: Table, footnotes: Footnotes, width: int) -> Iterator[rich.tab
         yield grid
 
 
+def _needed(widths: Sequence[int]) -> int:
+    return sum(widths) + _SPACING * (len(widths) - 1)
+
+
 def _least_width(column: Column, cells: Sequence[rich.text.Text]) -> int:
-    widest = max(cell.cell_len for cell in [rich.text.Text(printable(column.heading)), *cells])
+    lines = [printable(column.heading), *(line for c in cells for line in c.plain.split("\n"))]
+    widest = max(map(cell_len, lines))
     return min(widest, _NARROWEST_PROSE) if column.wraps else widest

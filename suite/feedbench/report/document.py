@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Medium = Literal["terminal", "markdown", "html"]
-Style = Literal["plain", "strong", "quiet", "code", "good", "bad", "fault", "doubt"]
+Style = Literal["plain", "strong", "quiet", "code", "good", "bad", "fault", "doubt", "gap"]
 
 
 class Span(NamedTuple):
@@ -19,6 +19,8 @@ class Span(NamedTuple):
 
 
 Text = str | Span | list["Text"]
+#: A space, where a cell goes on in a new line if its table is stacked.
+GAP = Span(" ", "gap")
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,7 @@ class Table:
     columns: Sequence[str | Column]
     rows: Sequence[Sequence[Text | Cell]]
     keys: int = 1  # the columns that name a row, which are repeated where a terminal is too narrow
+    stacked: bool = False  # a terminal stacks any table that is too wide for it
     listing: bool = False  # source code: no headings or rules, and spaces are kept
 
     def filled(self) -> tuple[list[Column], list[list[Cell]]]:

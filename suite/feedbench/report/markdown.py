@@ -93,21 +93,23 @@ class _Writer:
         lines = [
             [_escaped(column.heading) for column in columns],
             ["--:" if column.right else "---" for column in columns],
-            *([self._text(cell.text, in_table=True) for cell in row] for row in rows),
+            *([self._text(cell.text, block) for cell in row] for row in rows),
         ]
         return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
     def _line(self, text: Text) -> str:
         return _BLOCK_START.sub(r"\1\\", self._text(text).strip())
 
-    def _text(self, text: Text, in_table: bool = False) -> str:
-        return "".join(self._span(span, in_table) for span in spans(text))
+    def _text(self, text: Text, table: Table | None = None) -> str:
+        return "".join(self._span(span, table) for span in spans(text))
 
-    def _span(self, span: Span, in_table: bool) -> str:
+    def _span(self, span: Span, table: Table | None) -> str:
+        if span.style == "gap" and table and table.stacked:
+            return "<br>"
         text = _escaped(span.text)
         if span.style == "code" and text.strip():
             fence, code = _fence(span.text, 1), printable(span.text)
-            code = code.replace("|", "\\|") if in_table else code
+            code = code.replace("|", "\\|") if table else code
             text = f"{fence} {code} {fence}" if "`" in code else f"`{code}`"
         elif span.style in ("strong", "good", "bad", "fault"):
             text = re.sub(r"\S(.*\S)?", r"**\g<0>**", text)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from feedbench.report.document import Folded, Notes, Span, Style, Text, printable
+from feedbench.report.document import GAP, Folded, Notes, Span, Style, Text, printable
 from feedbench.result.model import Result
 from feedbench.sampling.machine import Machine
 from feedbench.sampling.records import Build
@@ -48,12 +48,13 @@ def change(
     if not estimate:
         return verdict(judged)
     ratio, low, high = estimate
-    figure, ends = factor(ratio, words), f" {interval(estimate)}".rstrip()
+    figure = factor(ratio, words)
+    ends: list[Text] = [GAP, Span(interval(estimate), "quiet")] if low and high else []
     if judged in ("faster", "slower"):
-        return [Span(figure, _VERDICT_STYLES[judged]), Span(ends, "quiet")]
+        return [Span(figure, _VERDICT_STYLES[judged]), ends]
     if judged == "unsure" and not (low and high and high / low <= _WIDEST_DOUBT):
         return verdict(judged)
-    return [verdict(judged), Span(f" ({figure}{ends})", "quiet")]
+    return [verdict(judged), Span(f" ({figure}", "quiet"), ends, Span(")", "quiet")]
 
 
 def clipped(text: str, length: int = 48) -> str:
