@@ -1,6 +1,7 @@
 """A streaming parser that splits a model's output into reasoning, content and tool calls."""
 
+from .dialects import DIALECTS
 from .events import Event, ToolCall
 from .parser import OutputParser
 
-__all__ = ["Event", "OutputParser", "ToolCall"]
+__all__ = ["DIALECTS", "Event", "OutputParser", "ToolCall"]

@@ -3,12 +3,12 @@
 import json
 import warnings
 from math import isfinite
-from typing import Any
+from typing import Any, Final
 
-DEPTH_LIMIT = 100
-_DIGIT_LIMIT = 4300
-_LITERAL_LIMIT = 4096
-_LITERAL_FILE = "<callstream>"
+DEPTH_LIMIT: Final = 100
+_DIGIT_LIMIT: Final = 4300
+_LITERAL_LIMIT: Final = 4096
+_LITERAL_FILE: Final = "<callstream>"
 
 
 def _finite(text: str) -> float:
@@ -26,7 +26,7 @@ def _integer(text: str) -> int:
 
 
 # A text too short to pass the digit limit is spared a Python call for each integer.
-_DECODERS = {
+_DECODERS: Final = {
     (strict, long): json.JSONDecoder(
         strict=strict,
         parse_float=_finite,

@@ -1,19 +1,20 @@
 """The call being written: its arguments so far, and its text in case it comes to nothing.
 
-A reader finds the markup and tells its draft, which decides what events go out.
+A form finds the markup and tells its draft, which decides what events go out.
 """
 
 from json.encoder import encode_basestring_ascii as quote
+from typing import Final
 
 from .decoding import to_json
 from .events import TOOL_ARGS, TOOL_CALL, TOOL_START, Event, ToolCall, emit
+from .lanes import ESCAPED, SILENT
 from .rope import Rope
 from .tools import Tool
-from .values import STREAMABLE, STRING, convert, stays_text
+from .values import STREAMABLE, STRING, Types, convert, stays_text
 
-SILENT = "silent"  # the lane of text that makes no event
-_UNDECIDED_LIMIT = 32  # a value that might still be JSON after this much is sent whole
-_WINDOW = 4096  # escaping makes several copies, so long text goes out in parts
+_UNDECIDED_LIMIT: Final = 32  # a value that might still be JSON after this much is sent whole
+_WINDOW: Final = 4096  # escaping makes several copies, so long text goes out in parts
 
 
 class Draft:
@@ -22,7 +23,8 @@ class Draft:
     call: ToolCall
     tool: Tool
 
-    def __init__(self) -> None:
+    def __init__(self, framed: bool = False) -> None:
+        self.framed = framed  # a line break at each end of a value is markup
         self.written = Rope()  # up to the end of the last value
         self.markup = ""  # from there to the current value
         self.value = Rope()
@@ -33,13 +35,22 @@ class Draft:
     def begin(self, call: ToolCall, tool: Tool, head: str, events: list[Event]) -> None:
         self.call, self.tool, self.markup = call, tool, head
 
-    def begin_value(self, key: str, tag: str, events: list[Event]) -> None:
+    def begin_value(self, key: str, types: Types, tag: str, events: list[Event]) -> None:
         self.markup += tag
         self.key = key
-        self.types = self.tool.types(key)
+        self.types = types
 
     def add(self, text: str, events: list[Event]) -> None:
         self.value.add(text)
+
+    def add_body(self, text: str, json: str, events: list[Event]) -> None:
+        """Add text to arguments that are written as one object, with the JSON that it makes."""
+        self.value.add(text)
+
+    def body(self) -> str:
+        text = self.value.take()
+        self.value.add(text)
+        return text
 
     def keep(self, text: str) -> None:
         """Add text whose events have already gone out."""
@@ -49,7 +60,8 @@ class Draft:
         start, text = len(self.markup), self.markup + self.value.take()
         self.written.add(text)
         self.markup = markup
-        self.store(convert(_unframe(text, start), self.types), events)
+        value = _unframe(text, start) if self.framed else text[start:]
+        self.store(convert(value, self.types), events)
 
     def store(self, value: object, events: list[Event]) -> None:
         self.call.arguments[self.key] = value
@@ -57,6 +69,8 @@ class Draft:
     def deliver(self, events: list[Event]) -> None:
         events.append(Event(TOOL_CALL, "", self.call))
         self.written.clear()
+        if self.value.pieces:
+            self.value.clear()
 
     def take_text(self) -> str:
         self.written.add(self.markup)
@@ -88,9 +102,11 @@ class StreamedDraft(Draft):
 
     def _open_string(self, text: str, events: list[Event]) -> None:
         """Start to stream once the value's framing and type are plain from its first characters."""
-        self._crlf = "\r" in text and text.startswith("\r\n")
-        body = text[2:] if self._crlf else text.removeprefix("\n")
-        if text != "\r" and stays_text(body, self.types):
+        body = text
+        if self.framed:
+            self._crlf = "\r" in text and text.startswith("\r\n")
+            body = text[2:] if self._crlf else text.removeprefix("\n")
+        if (text != "\r" or not self.framed) and stays_text(body, self.types):
             self._string_is_open, self.types = True, STRING
             self._send(self._member_start() + '"', body, events)
         elif self.types in STREAMABLE and len(text) < _UNDECIDED_LIMIT:
@@ -103,11 +119,11 @@ class StreamedDraft(Draft):
 
     def _send(self, opening: str, text: str, events: list[Event]) -> None:
         """Send the text, less a line break that would be markup if the value ended here."""
-        certain = text.removesuffix("\n")
+        certain = text.removesuffix("\n") if self.framed else text
         if self._crlf:
             certain = certain.removesuffix("\r")
         if certain == text:
-            self._waiting, self.lane = "", TOOL_ARGS
+            self._waiting, self.lane = "", ESCAPED
         else:
             self._waiting, self.lane = text[len(certain) :], None
         emit(events, TOOL_ARGS, opening + quote(certain)[1:-1], self.call)
@@ -127,12 +143,33 @@ class StreamedDraft(Draft):
         self.written.clear()
 
 
-def whole_call(call: ToolCall, stream_tools: bool) -> list[Event]:
+class StreamedBodyDraft(Draft):
+    """For arguments written as one object. Its last brace waits until they have proved readable."""
+
+    def __init__(self, lane: str) -> None:
+        super().__init__()
+        self.lane = lane
+
+    def begin(self, call: ToolCall, tool: Tool, head: str, events: list[Event]) -> None:
+        self.call, self.tool, self.markup = call, tool, head
+        events.append(Event(TOOL_START, "", call))
+
+    def add_body(self, text: str, json: str, events: list[Event]) -> None:
+        self.value.add(text)
+        emit(events, TOOL_ARGS, json, self.call)
+
+    def deliver(self, events: list[Event]) -> None:
+        emit(events, TOOL_ARGS, "}", self.call)
+        events.append(Event(TOOL_CALL, "", self.call))
+        self.value.clear()
+
+
+def whole_call(call: ToolCall, json: str, stream_tools: bool) -> list[Event]:
     """The events of a call that could not be announced before it was complete."""
     done = Event(TOOL_CALL, "", call)
     if not stream_tools:
         return [done]
-    return [Event(TOOL_START, "", call), Event(TOOL_ARGS, to_json(call.arguments), call), done]
+    return [Event(TOOL_START, "", call), Event(TOOL_ARGS, json, call), done]
 
 
 def _unframe(text: str, start: int) -> str:

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 from os import urandom
-from typing import Any
+from typing import Any, Final
 
-REASONING = "reasoning"
-CONTENT = "content"
-TOOL_START = "tool_start"
-TOOL_ARGS = "tool_args"
-TOOL_CALL = "tool_call"
+REASONING: Final = "reasoning"
+CONTENT: Final = "content"
+TOOL_START: Final = "tool_start"
+TOOL_ARGS: Final = "tool_args"
+TOOL_CALL: Final = "tool_call"
 
-_ID_BYTES = 12
-_MERGE_LIMIT = 1024
+_ID_BYTES: Final = 12
+_MERGE_LIMIT: Final = 1024
 
 allocate = object.__new__  # filling in an event's slots is a third faster than calling its class
 

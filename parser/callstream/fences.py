@@ -1,19 +1,23 @@
 """Knows whether the text so far ends inside Markdown code, where a call is only an example."""
 
 import re
+from typing import Final
 
-_BATCH = 2048
-_RUN = re.compile(r"``*|~~*")  # unlike with +, a search can skip to the first character
-_REPEATS = re.compile(r"(?<=[ \t])[ \t]+|(?<=[0-9])[0-9]+")
-_FENCE_INDENT = re.compile(r"[ \t]?(?:(?:[-*+]|[0-9]\.) )?")
-_INDENT_CHARACTERS = " \t-*+.0123456789"
-_LONGEST_INDENT = len(" 1. ")
+from .markup import BLANK
+
+_BATCH: Final = 2048
+_RUN: Final = re.compile(r"``*|~~*")  # unlike with +, a search can skip to the first character
+_REPEATS: Final = re.compile(r"(?<=[ \t])[ \t]+|(?<=[0-9])[0-9]+")
+_FENCE_INDENT: Final = re.compile(r"[ \t]?(?:(?:[-*+]|[0-9]\.) )?")
+_INDENT_CHARACTERS: Final = " \t-*+.0123456789"
+_LONGEST_INDENT: Final = len(" 1. ")
 
 
 class _Line:
     """What matters about a line, in constant space however long the line is."""
 
     def __init__(self) -> None:
+        self.margin = ""  # the first four characters
         self.indent = ""  # the text before the first run, without repeats and cut short
         self.has_text = False  # anything but blank and the first run
         self.first_mark, self.first_length = "", 0
@@ -23,6 +27,8 @@ class _Line:
 
     def extend(self, text: str) -> None:
         at = 0
+        if len(self.margin) < 4:
+            self.margin = (self.margin + text[:4])[:4]
         if "`" in text or "~" in text:
             for run in _RUN.finditer(text):
                 self._add_gap(text[at : run.start()])
@@ -63,6 +69,29 @@ class _Line:
             and self.first_length >= opener.first_length
         )
 
+    def is_indented(self) -> bool:
+        return self.margin == "    " or self.margin.lstrip(" ").startswith("\t")
+
+    def outdents(self, opener: "_Line") -> bool:
+        """Whether an indented fence ends before this line."""
+        return self.margin[0] not in BLANK and opener.is_indented()
+
+    def closed_in(self, ahead: str, is_all: bool) -> bool | None:
+        """Whether the text ahead closes the fence that this line opened. None if it may yet."""
+        run = self.first_mark * self.first_length
+        outdent = f"|\n[^{BLANK}{self.first_mark}]" if self.is_indented() else ""
+        line = re.search(rf"\n[ \t]*{run}{self.first_mark}*[ \t\r]*(\n|\Z)?{outdent}", ahead)
+        if line is None or (line[1] == "" and not is_all):
+            return None
+        return line[1] is not None
+
+    def span_closed_in(self, ahead: str, is_all: bool) -> bool | None:
+        """The same for the inline code that is open on this line."""
+        found = re.search(f"\n|(?<!`)`{{{self.span}}}(?!`)", ahead)
+        if found is None or (found.end() == len(ahead) and found[0] != "\n" and not is_all):
+            return None
+        return found[0] != "\n"
+
 
 class CodeTracker:
     """Takes note of the text outside calls, and judges it in batches or when asked."""
@@ -80,7 +109,7 @@ class CodeTracker:
     def note_call(self) -> None:
         """A call ends its line. It began outside code, so that line opened no fence."""
         self._unjudged = ""
-        self._line = None
+        self._line = self._fence = None
 
     def in_code(self) -> bool:
         """Whether a tag that came next would be in code."""
@@ -88,9 +117,24 @@ class CodeTracker:
             self._judge()
         line = self._line
         if line is None:
-            return self._fence is not None
+            return self._fence is not None and not self._fence.is_indented()
         line.end_run()
-        return bool(self._fence or line.opens_fence or line.span)
+        if self._fence is not None and line.outdents(self._fence):
+            self._fence = None
+        return self._fence is not None or line.opens_fence or line.span > 0
+
+    def closes(self, ahead: str, is_all: bool) -> bool | None:
+        """Whether the code that a tag is in closes in the text after it. None if it may yet.
+
+        `is_all` says that the turn ends with that text.
+        """
+        line = self._line
+        if self._fence is not None:
+            return self._fence.closed_in(ahead, is_all)
+        assert line is not None, "asked outside code"
+        if line.opens_fence and (line.first_mark == "~" or "`" not in ahead.partition("\n")[0]):
+            return line.closed_in(ahead, is_all)
+        return line.span_closed_in(ahead, is_all)
 
     def at_line_start(self) -> bool:
         return self._unjudged.endswith("\n") if self._unjudged else self._line is None
@@ -102,7 +146,10 @@ class CodeTracker:
         while (end := text.find("\n", at)) >= 0:
             self._extend_line(text[at:end])
             self._end_line()
-            # A finished line matters only if it opens or closes a fence.
+            at = end + 1
+            if self._fence is not None and self._fence.is_indented():
+                continue
+            # Any other finished line matters only if it opens or closes a fence.
             run = marks.find("```", end)
             at = text.rfind("\n", end, run if run >= 0 else len(text)) + 1
         self._extend_line(text[at:])
@@ -117,7 +164,7 @@ class CodeTracker:
         if line is None:
             return
         line.end_run()
-        if self._fence is None:
-            self._fence = line if line.opens_fence else None
-        elif line.closes(self._fence):
+        if self._fence is not None and line.closes(self._fence):
             self._fence = None
+        elif self._fence is None or line.outdents(self._fence):
+            self._fence = line if line.opens_fence else None

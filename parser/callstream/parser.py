@@ -2,19 +2,17 @@
 
 from collections.abc import Iterable
 from json.encoder import encode_basestring_ascii as quote
-from typing import Any
+from typing import Any, ClassVar, Final
 
-from .drafts import SILENT
-from .events import REASONING, TOOL_ARGS, Event, allocate
-from .markup import may_hold_tag
-from .reader import Reader
+from .dialects import DIALECTS, form_maker
+from .events import TOOL_ARGS, Event, allocate
+from .lanes import ESCAPED, SILENT, VERBATIM
 from .reasoning import ReasoningReader
-from .recovery import RecoveringReader
 from .tools import Toolbox
 
 # The reader catches up after this many chunks, and reads longer ones itself, to bound memory.
-_BATCH = 250
-_LONG_CHUNK = 128
+_BATCH: Final = 250
+_LONG_CHUNK: Final = 128
 
 
 class OutputParser:
@@ -23,7 +21,10 @@ class OutputParser:
     `thinking`: the response starts in reasoning. `tools`: the declared tools, whose schemas give
     values their types. `stream_tools`: announce each call, and stream its arguments as JSON.
     `recover`: also accept common near misses of the format, for declared tools.
+    `dialect`: the way that the model writes, one of `dialects`.
     """
+
+    dialects: ClassVar[tuple[str, ...]] = DIALECTS
 
     def __init__(
         self,
@@ -31,53 +32,70 @@ class OutputParser:
         tools: Iterable[Any] | None = None,
         stream_tools: bool = False,
         recover: bool = False,
+        dialect: str = "qwen-xml",
     ) -> None:
-        self._answer_reader = RecoveringReader if recover else Reader
-        first_reader = ReasoningReader if thinking else self._answer_reader
-        self._reader = first_reader(Toolbox(tools or ()), stream_tools)
-        # The reader's `passed` while its lane is silent. Asking it would add a tenth to a feed.
+        self._dialect = dialect
+        self._answer = form_maker(dialect, recover)().reader(Toolbox(tools or ()), stream_tools)
+        self._answer.begin_turn(thinking)
+        self._reader = self._answer
+        # The reader's `passed` while its lane is silent and only a `<` can end that.
+        # Asking the reader would add a third to such a feed.
         self._silent_run: list[str] | None = None
 
     def feed(self, text: str) -> list[Event]:
         """The events that this chunk makes certain."""
-        # Most chunks hold no markup and change no state. The reader has said which kind of event
-        # it would make of such a chunk (its lane), so make that here and let it catch up later.
-        if self._silent_run is not None and "<" not in text and len(self._silent_run) <= _BATCH:
-            self._silent_run.append(text)
+        run = self._silent_run
+        if run is not None and "<" not in text and len(run) <= _BATCH:
+            run.append(text)
             return []
         reader = self._reader
-        lane = reader.lane
-        if lane is None or ("<" in text and may_hold_tag(text)):
+        lane, guard = reader.lane, reader.guard
+        if lane is None or (
+            (guard.mark in text or guard.other_mark in text) and guard.search(text)
+        ):
             self._silent_run = None
             events = reader.read(text)
-            return events if reader.answer is None else events + self._begin_answer(reader.answer)
-        if len(reader.passed) > _BATCH:
+            return events if reader.rest is None else self._change_reader(events)
+        passed = reader.passed
+        if len(passed) > _BATCH:
             reader.catch_up()
         if lane is SILENT:
-            reader.passed.append(text)
-            self._silent_run = reader.passed
+            passed.append(text)
+            if guard.mark == guard.other_mark == "<":
+                self._silent_run = passed
             return []
-        # Outside the reasoning, a line break may turn out to be markup.
-        if not text or (text[-1] in "\r\n" and lane is not REASONING):
+        if not text or text[-1] in guard.endings:
             return reader.read(text)
         event = allocate(Event)
-        event.kind = lane
-        if lane is TOOL_ARGS:
-            event.text, event.call = quote(text)[1:-1], reader.draft.call
+        if lane is ESCAPED:
+            event.kind, event.text, event.call = TOOL_ARGS, quote(text)[1:-1], reader.draft.call
+        elif lane is VERBATIM:
+            event.kind, event.text, event.call = TOOL_ARGS, text, reader.draft.call
         elif len(text) < _LONG_CHUNK:
-            event.text, event.call = text, None
+            event.kind, event.text, event.call = lane, text, None
         else:
             return reader.read(text)
-        reader.passed.append(text)
+        passed.append(text)
         return [event]
 
     def finish(self, reason: str | None = None) -> list[Event]:
         """The last events. Any `reason` but None or "stop" means that the response was cut off."""
         self._silent_run = None
         self._reader.catch_up()
-        return self._reader.finish(reason is None or reason == "stop")
+        events = self._reader.finish(reason is None or reason == "stop")
+        if self._reader.rest is None:
+            return events
+        return self._change_reader(events) + self.finish(reason)
 
-    def _begin_answer(self, text: str) -> list[Event]:
-        self._reader = self._answer_reader(self._reader.tools, self._reader.stream_tools)
-        self._reader.state = Reader.dropped_newlines
-        return self._reader.read(text)
+    def _change_reader(self, events: list[Event]) -> list[Event]:
+        """Go from the turn's start to the reasoning, or from there to the answer."""
+        answer = self._answer
+        while (rest := self._reader.rest) is not None:
+            self._reader.rest = None
+            if self._reader is answer:
+                new_form = form_maker(self._dialect, False)
+                self._reader = ReasoningReader(new_form, answer.tools, answer.stream_tools)
+            else:
+                self._reader = answer
+            events += self._reader.read(rest)
+        return events

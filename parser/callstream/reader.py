@@ -1,41 +1,70 @@
-"""The state machine that reads an answer: content, and calls in the standard form.
+"""The state machine that reads an answer in any dialect. The inside of a call is left to a form.
 
-A state is a method that reads on from `at` and returns how far it got. States are stored
-unbound, so that a reader is no reference cycle and is freed with its request.
+A state is a function of the reader that reads on from `at` and returns how far it got. The
+reader's own are stored unbound, so that it is no reference cycle and is freed with its request.
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Final
 
-from . import markup
-from .drafts import Draft, StreamedDraft
+from .drafts import Draft, whole_call
 from .events import CONTENT, Event, ToolCall, call_ids, emit
 from .fences import CodeTracker
-from .markup import BLANK, NAME_LIMIT, NAME_PADDING, NEWLINES, Match
+from .grammar import Grammar
+from .markup import BLANK, NAME_LIMIT, NEWLINES, Match, skip_newlines
 from .rope import Rope
 from .tools import Tool, Toolbox
 
 State = Callable[[Any, str, int], int]
 
+NO_CALL: Final = -1
+
+
+class Form:
+    """Reads the calls of one shape, from their head to their end, with states of its own."""
+
+    def __init__(self, grammar: Grammar) -> None:
+        self.grammar = grammar
+
+    def reader(self, tools: Toolbox, stream_tools: bool) -> "Reader":
+        return Reader(self, tools, stream_tools)
+
+    def draft(self, stream_tools: bool) -> Draft:
+        raise NotImplementedError
+
+    def open(self, reader: "Reader", head: Match) -> int:
+        """Begin the call that `head` opens and say where reading goes on, or return `NO_CALL`."""
+        raise NotImplementedError
+
+    def keep(self, reader: "Reader", text: str) -> None:
+        """Take in text that went down the lane."""
+        reader.draft.keep(text)
+
+    def take_text(self, reader: "Reader") -> str:
+        """The open call as it was written, now that it has come to nothing."""
+        return reader.draft.take_text()
+
+    def stop(self, reader: "Reader", natural: bool) -> None:
+        """The turn ends in the open call. This is the last chance to deliver it."""
+
 
 class Reader:
-    def __init__(self, tools: Toolbox, stream_tools: bool) -> None:
+    def __init__(self, form: Form, tools: Toolbox, stream_tools: bool) -> None:
+        grammar = self.grammar = form.grammar
+        self.form = form
         self.tools = tools
         self.stream_tools = stream_tools
         self.ids = call_ids()
 
-        # What subclasses replace. Instance attributes are quicker to read than the class's.
-        self.prose_kind = CONTENT
-        self.opening_pattern = markup.OPENING
-        self.key_pattern = markup.KEY
-        self.value_pattern = markup.IN_VALUE
-
         # Where the text stands.
         self.state: State = Reader.prose
+        self.prose_kind = CONTENT
+        self.prose_guard = grammar.content_guard
+        self.opening = grammar.opening
+        self.sequel = grammar.sequel
         self.code = CodeTracker()
-        self.in_call = False
-        self.draft = StreamedDraft() if stream_tools else Draft()
-        self.quotation_depth = 0
+        self.open_form: Form | None = None  # None outside calls
+        self.draft = form.draft(stream_tools)
 
         # What is held back.
         self.held = ""  # markup that the end of the last chunk cut short
@@ -44,15 +73,23 @@ class Reader:
 
         # What the parser takes from here.
         self.events: list[Event] = []
-        self.answer: str | None = None  # text for the next reader, once the reasoning has ended
-        self.lane: str | None = None  # the kind of event that plain text makes now, if that is all
+        self.rest: str | None = None  # text for the next reader, where reasoning starts or ends
+        self.lane: str | None = None
+        self.guard = grammar.content_guard
         self.passed: list[str] = []  # chunks that went down the lane and are not yet taken in
+
+    def begin_turn(self, thinking: bool) -> None:
+        if thinking:
+            self.state = Reader.before_reasoning
+        elif self.grammar.may_think_unasked:
+            self.state = Reader.before_answer
 
     def read(self, text: str) -> list[Event]:
         if self.passed:
             self.catch_up()
         self.lane = None
-        events = self.events = []
+        events: list[Event] = []
+        self.events = events
         if len(self.held) <= NAME_LIMIT:
             text = self.held + text
             self.held = ""
@@ -70,12 +107,18 @@ class Reader:
     def finish(self, natural: bool) -> list[Event]:
         """Whatever is unfinished was text after all."""
         self.events, self.lane = [], None
+        if self.state is Reader.before_reasoning:
+            self.hand_over(self.take_held(), 0)
+            return []
+        if self.open_form is not None:
+            self.open_form.stop(self, natural)
         rest = self.take_held()
-        if self.in_call:
-            self.abandon_call()
-        elif self.state is type(self).after_call:
+        if self.open_form is not None:
+            rest = self.open_form.take_text(self) + rest
+            self.open_form, self.state = None, Reader.prose
+        elif self.state is Reader.after_call:
             rest = rest.lstrip(NEWLINES)
-        self.say(rest)
+        self.say(self.without_stop(rest))
         emit(self.events, CONTENT, self.newlines.take())
         return self.events
 
@@ -83,89 +126,62 @@ class Reader:
         """Take in the chunks that went down the lane."""
         text = "".join(self.passed)
         self.passed.clear()
-        if self.in_call:
-            self.draft.keep(text)
-        else:
+        if self.open_form is None:
             self.code.note(text)
+        else:
+            self.open_form.keep(self, text)
 
     # The states, in the order of the text.
 
+    def before_reasoning(self, text: str, at: int) -> int:
+        found = self.grammar.think_start.match(text, at)
+        if found is None:
+            return self.hand_over(text, at)
+        return self.hand_over(text, found.end()) if found.lastgroup else self.hold(text, at)
+
+    def before_answer(self, text: str, at: int) -> int:
+        if self.grammar.think_start.match(text, at):
+            return self.before_reasoning(text, at)
+        self.state = Reader.prose
+        return at
+
     def prose(self, text: str, at: int) -> int:
-        found = self.opening_pattern.search(text, at)
+        found = self.opening.search(text, at)
         if found is None:
             self.say(text[at:])
             self.lane = None if self.newlines.pieces else self.prose_kind
+            self.guard = self.prose_guard
             return len(text)
         start = found.start()
         if start > at:
             self.say(text[at:start])
-        if self.may_open(found):
-            if found.lastgroup is None:
+        if found.lastgroup is None:
+            if self.may_open(found) or self._may_be_stop(text, start):
                 return self.hold(text, start)
-            if self.open_call(found):
-                return found.end()
-        self.say("<")
+        elif self.may_open(found) and (end := self.open(found)) != NO_CALL:
+            return end
+        self.say(text[start])
         return start + 1
 
-    def key(self, text: str, at: int) -> int:
-        found = self.key_pattern.match(text, at)
-        if found is not None and found.lastgroup is None:
-            return self.hold(text, at)
-        if found is None or not self.begin_value(found):
-            self.abandon_call()
-            return at
-        self.state = Reader.value
-        return found.end()
-
-    def value(self, text: str, at: int) -> int:
-        found = self.value_pattern.search(text, at)
-        if found is None:
-            self.draft.add(text[at:], self.events)
-            self.lane = self.draft.lane
-            return len(text)
-        start = found.start()
-        if start > at:
-            self.draft.add(text[at:start], self.events)
-        outcome = found.lastgroup
-        if outcome == "parameter":
-            self.draft.end_value(found[0], self.events)
-            self.state = Reader.key
-            return self.key(text, found.end())
-        if outcome == "end":
-            self.draft.end_value(found[0], self.events)
-            self.enter_body(outcome)
-            return found.end()
-        return self.tag_in_value(text, found)
-
-    def quotation(self, text: str, at: int) -> int:
-        found = markup.IN_QUOTATION.search(text, at)
-        if found is None:
-            self.draft.add(text[at:], self.events)
-            self.lane = self.draft.lane
-            return len(text)
-        if found.lastgroup is None:
-            self.draft.add(text[at : found.start()], self.events)
-            return self.hold(text, found.start())
-        self.draft.add(text[at : found.end()], self.events)
-        self.quotation_depth += -1 if found.lastgroup == "end" else 1
-        if not self.quotation_depth:
-            self.state = Reader.value
-        return found.end()
-
     def after_call(self, text: str, at: int) -> int:
-        found = markup.CLOSER.match(text, at)
-        if found is None:
-            self.state = Reader.dropped_newlines
-            return self.dropped_newlines(text, at)
-        return found.end() if found.lastgroup else self.hold(text, at)
+        found = self.sequel.match(text, at)
+        if found is not None:
+            outcome = found.lastgroup
+            if outcome is None:
+                return self.hold(text, at)
+            end = found.end() if outcome == "closer" else self.open(found)
+            if end != NO_CALL:
+                return end
+        self.state = Reader.dropped_newlines
+        return self.dropped_newlines(text, at)
 
     def dropped_newlines(self, text: str, at: int) -> int:
         if text[at] in NEWLINES:
-            return markup.skip_newlines(text, at)
+            return skip_newlines(text, at)
         self.state = Reader.prose
         return self.prose(text, at)
 
-    # The steps that they take.
+    # The steps that they, and a form's states, take.
 
     def hold(self, text: str, start: int) -> int:
         """Keep the end of the text, to read it again with the next chunk."""
@@ -174,7 +190,7 @@ class Reader:
 
     def take_held(self) -> str:
         held, self.held = self.held, ""
-        return held + self.held_blank.take()
+        return held + self.held_blank.take() if self.held_blank.pieces else held
 
     def _only_lengthens_blank(self, text: str) -> bool:
         """Blank is the one part of markup with no limit: reading it again would be quadratic.
@@ -185,58 +201,67 @@ class Reader:
             return False
         return bool(self.held_blank.pieces) or not self.held[-NAME_LIMIT - 2 :].strip(BLANK)
 
+    def hand_over(self, text: str, start: int) -> int:
+        """Leave the text to the reasoning's reader. What this one reads next follows its end."""
+        self.rest, self.state = text[start:], Reader.dropped_newlines
+        return len(text)
+
     def say(self, text: str) -> None:
         """Send text that is no call."""
         self.code.note(text)
         body = text.rstrip(NEWLINES)
         if body:
-            emit(self.events, CONTENT, self.newlines.take() + body)
+            emit(
+                self.events, CONTENT, self.newlines.take() + body if self.newlines.pieces else body
+            )
         if len(body) < len(text):
             self.newlines.add(text[len(body) :])
 
+    def without_stop(self, text: str) -> str:
+        for stop in self.grammar.stops:
+            if text.endswith(stop):
+                return text[: -len(stop)]
+        return text
+
+    def _may_be_stop(self, text: str, start: int) -> bool:
+        return any(stop.startswith(text[start:]) for stop in self.grammar.stops)
+
     def may_open(self, found: Match) -> bool:
+        tags = self.grammar.line_start_tags
+        if tags and found[0].startswith(tags) and not self.code.at_line_start():
+            return False
         return not self.code.in_code()
 
-    def open_call(self, head: Match) -> bool:
-        """Begin the call that `head` opens, and say whether it does open one."""
-        name = head[1].strip(NAME_PADDING)
-        self.begin_call(name, self.tools.find(name), head[0])
-        self.enter_body(head.lastgroup)
-        return True
+    def open(self, head: Match) -> int:
+        return self.form.open(self, head)
 
-    def begin_call(self, name: str, tool: Tool, head: str) -> None:
-        self.draft.begin(ToolCall(name, {}, next(self.ids)), tool, head, self.events)
-        self.in_call = True
-
-    def enter_body(self, outcome: str | None) -> None:
-        if outcome == "parameter":
-            self.state = Reader.key
-        else:
-            self.deliver_call()
-            self.end_call()
-
-    def begin_value(self, tag: Match) -> bool:
-        """Begin the value that `tag` opens, and say whether it does open one."""
-        self.draft.begin_value(tag[1].strip(NAME_PADDING), tag[0], self.events)
-        return True
-
-    def tag_in_value(self, text: str, found: Match) -> int:
-        """Deal with markup that does not end the value: it is unfinished, or a quotation."""
-        if found.lastgroup is None:
-            return self.hold(text, found.start())
-        self.state = Reader.quotation
-        return found.start()
+    def begin_call(self, name: str, tool: Tool, head: str, call_id: str = "") -> None:
+        call = ToolCall(name, {}, call_id or next(self.ids))
+        self.draft.begin(call, tool, head.lstrip(NEWLINES), self.events)
+        self.open_form = self.form
 
     def deliver_call(self) -> None:
         self.draft.deliver(self.events)
+        self.end_call()
+
+    def deliver_whole(self, name: str, arguments: dict[str, Any], json: str, written: str) -> None:
+        """Deliver a call whose name was not known before its end."""
+        self.events += whole_call(
+            ToolCall(name, arguments, next(self.ids)), json, self.stream_tools
+        )
+        self.end_call()
 
     def end_call(self) -> None:
-        self.in_call = False
-        self.newlines.clear()
+        self.open_form = None
+        if self.newlines.pieces:
+            self.newlines.clear()
         self.code.note_call()
-        self.state = type(self).after_call
+        self.opening = self.grammar.opening
+        self.state = Reader.after_call
 
     def abandon_call(self) -> None:
-        self.in_call = False
+        form, self.open_form = self.open_form, None
+        assert form is not None, "no call is open"
+        self.opening = self.grammar.reopening
         self.state = Reader.prose
-        self.say(self.draft.take_text())
+        self.say(form.take_text(self))

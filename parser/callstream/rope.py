@@ -1,8 +1,9 @@
 """Text that arrives in many pieces."""
 
 from collections.abc import Iterator
+from typing import Final
 
-_RUN = 128
+_RUN: Final = 128
 
 
 class Rope:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from functools import reduce
 from operator import and_, or_
-from typing import Any
+from typing import Any, Final
 
 from .values import ANYTHING, TYPE_NAMES, Types, interned, type_name
 
@@ -11,10 +11,11 @@ Schema = Mapping[str, Any]
 Answer = frozenset[str] | None  # None when the schema has nothing to say
 Merge = Callable[[frozenset[str], frozenset[str]], frozenset[str]]
 
-OBJECT = (dict, Mapping)  # dict first, since testing for an abstract class is slow
-_COMBINATORS = frozenset({"$ref", "allOf", "anyOf", "oneOf"})
-_NAMED_TYPES = {name: frozenset({name}) for name in TYPE_NAMES.values()}
-_NAMED_TYPES["number"] |= {"integer"}
+OBJECT: Final = (dict, Mapping)  # dict first, since testing for an abstract class is slow
+_COMBINATORS: Final = frozenset({"$ref", "allOf", "anyOf", "oneOf"})
+_NAMED_TYPES: Final = {name: frozenset({name}) for name in TYPE_NAMES.values()} | {
+    "number": frozenset({"number", "integer"})
+}
 
 
 def property_keys(root: Schema) -> frozenset[str]:
@@ -54,7 +55,10 @@ def required_keys(root: Schema) -> frozenset[str]:
 
 def _value_types(schema: Schema, inherited: Answer) -> Answer:
     named = schema.get("type")
-    types = _NAMED_TYPES.get(named, ANYTHING) if isinstance(named, str) else _union(_items(named))
+    if isinstance(named, str):
+        types = _NAMED_TYPES.get(named.lower(), ANYTHING)
+    else:
+        types = _union(_items(named))
     # Optional enums often list null among the types only.
     nullable = schema.get("nullable") is True or ("null" in types and types is not ANYTHING)
     if "enum" in schema:
@@ -67,7 +71,7 @@ def _value_types(schema: Schema, inherited: Answer) -> Answer:
 
 
 def _union(names: list[Any]) -> Types:
-    known = [_NAMED_TYPES[name] for name in names if isinstance(name, str) and name in _NAMED_TYPES]
+    known = [_NAMED_TYPES.get(name.lower(), ()) for name in names if isinstance(name, str)]
     return frozenset().union(*known) or ANYTHING
 
 
@@ -106,8 +110,8 @@ def _walk(
 
 
 def _merged(merge: Merge, answers: list[Answer]) -> Answer:
-    given = [answer for answer in answers if answer is not None]
-    return reduce(merge, given) if given else None
+    known = [answer for answer in answers if answer is not None]
+    return reduce(merge, known) if known else None
 
 
 def _target(root: Schema, schema: Schema) -> Any:

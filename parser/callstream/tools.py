@@ -1,7 +1,8 @@
-"""The declared tools. A parser lives for one request, so nothing is looked at before its use."""
+"""The declared tools. A parser lives for one request, so a schema waits for its first use."""
 
+import json
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Final
 
 from .schema import OBJECT, Schema, key_types, property_keys, required_keys
 from .values import ANYTHING, Types
@@ -32,36 +33,66 @@ class Tool:
         return self._required
 
 
-UNDECLARED = Tool({})
+UNDECLARED: Final = Tool({})
 
 
 class Toolbox:
-    """Finds tools by name, whether declared plainly, in OpenAI's form or in Anthropic's."""
+    """Finds tools by name, in whichever API's form they are declared."""
 
-    def __init__(self, declarations: Iterable[Any]) -> None:
-        self._unread = iter(declarations)
-        self._declarations: dict[str, Schema] = {}
+    def __init__(self, entries: Iterable[Any]) -> None:
+        self._declarations: dict[str, Any] = {}
         self._tools: dict[str, Tool] = {}
+        for entry in entries:
+            # A request may declare dozens of tools and call none, so plain dicts go first.
+            declaration = entry.get("function", entry) if type(entry) is dict else None
+            name = declaration.get("name") if type(declaration) is dict else None
+            if type(name) is not str or not name:
+                self._declare(entry)
+            elif name not in self._declarations:
+                self._declarations[name] = declaration
+
+    def _declare(self, entry: object) -> None:
+        for declaration in (_field(entry, "function"), entry):
+            name = _field(declaration, "name")
+            if isinstance(name, str) and name:
+                self._declarations.setdefault(name, declaration)
+                return
+        kind = _field(entry, "type")
+        if not isinstance(kind, str) or kind.lower() in ("function", "object"):
+            raise ValueError(f"a tool has no name: {repr(entry)[:200]}")
+        # What is left is a provider's built-in tool, such as its web search.
 
     def find(self, name: str) -> Tool:
         """The first tool of that name, or `UNDECLARED`."""
         tool = self._tools.get(name)
         if tool is None:
-            declaration = self._declarations.get(name) or self._read_up_to(name)
+            declaration = self._declarations.get(name)
             if declaration is None:
                 return UNDECLARED
-            schema = declaration.get("parameters") or declaration.get("input_schema")
-            tool = self._tools[name] = Tool(schema if isinstance(schema, OBJECT) else {})
+            tool = self._tools[name] = Tool(_schema(declaration))
         return tool
 
-    def _read_up_to(self, wanted: str) -> Schema | None:
-        for entry in self._unread:
-            try:
-                declaration: Schema = entry if "name" in entry else entry["function"]
-                name = declaration["name"]
-                self._declarations.setdefault(name, declaration)
-            except (LookupError, TypeError):
-                continue  # not a function, such as a provider's built-in search
-            if name == wanted:
-                return declaration
-        return None
+
+def _field(holder: object, key: str) -> Any:
+    return holder.get(key) if isinstance(holder, OBJECT) else getattr(holder, key, None)
+
+
+def _schema(declaration: object) -> Schema:
+    schema = (
+        _field(declaration, "parameters")
+        or _field(declaration, "input_schema")
+        or _field(declaration, "inputSchema")
+    )
+    if not isinstance(schema, OBJECT):
+        try:
+            schema = json.loads(json.dumps(schema, default=_attributes))
+        except (TypeError, ValueError, RecursionError):
+            return {}
+    return schema if isinstance(schema, OBJECT) else {}
+
+
+def _attributes(model: Any) -> Any:
+    """A schema that is itself an object, as Gemini's is, as a dict."""
+    if hasattr(model, "model_dump"):
+        return model.model_dump(by_alias=True, exclude_none=True)
+    return {key: value for key, value in vars(model).items() if value is not None}

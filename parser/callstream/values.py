@@ -1,21 +1,24 @@
 """Turns a value's text into the type that its schema asks for."""
 
-from typing import Any
+from typing import Any, Final
 
 from .decoding import read_json, read_json_or_literal
 
 Types = frozenset[str]
 
-STRING = frozenset({"string"})
-STRING_OR_NULL = frozenset({"string", "null"})
+STRING: Final = frozenset({"string"})
+STRING_OR_NULL: Final = frozenset({"string", "null"})
 # "any" tells a schema that says nothing from one that lists every type.
-ANYTHING = frozenset({"string", "null", "boolean", "integer", "number", "array", "object", "any"})
-STREAMABLE = frozenset({STRING, STRING_OR_NULL, ANYTHING})
+ANYTHING: Final = frozenset(
+    {"string", "null", "boolean", "integer", "number", "array", "object", "any"}
+)
+STREAMABLE: Final = frozenset({STRING, STRING_OR_NULL, ANYTHING})
 
-_INTERNED = {types: types for types in STREAMABLE}
-_KEYWORD_STARTS = {word[:end] for word in ("true", "false", "null") for end in range(5)}
-_EXACT_FLOAT_LIMIT = 2**53
-TYPE_NAMES = {
+_INTERNED: Final = {types: types for types in STREAMABLE}
+_KEYWORD_STARTS: Final = {word[:end] for word in ("true", "false", "null") for end in range(5)}
+_BOOLEANS: Final = {"true": True, "false": False}
+_EXACT_FLOAT_LIMIT: Final = 2**53
+TYPE_NAMES: Final = {
     str: "string",
     type(None): "null",
     bool: "boolean",
@@ -47,7 +50,8 @@ def convert(text: str, types: Types) -> Any:
             return read_json(text, strict=True)
         value = read_json_or_literal(text)
     except ValueError:
-        return text
+        is_boolean = "boolean" in types and "string" not in types
+        return _BOOLEANS.get(text.strip().lower(), text) if is_boolean else text
     if type(value) is float and "integer" in types and "number" not in types:
         value = int(value) if value.is_integer() and abs(value) < _EXACT_FLOAT_LIMIT else value
     if "string" in types and type_name(value) not in types - STRING:

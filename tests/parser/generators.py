@@ -6,12 +6,14 @@ BLANKS = ["", "", "\n", "\n", "\n", "\r\n", " ", "\n\n", "\t", " \n", "\r"]
 CLOSERS = ["</parameter>", "</function>", "</tool_call>"]
 WORDS = ["a", "b c", "null", "nu", "12", "[1]", "True", "é😀", "\\", '"', "'", "(", "<b>", "<", ">"]
 CODE = ["`", "``", "```", "````", "~~~", "~", "\n```\n", "\n~~~\n", "\n- ", "\n12. ", "* ", "```py"]
+CODE += ["\n    ```\n", "\n\t~~~", "\n    "]
 TAGS = [
     *CLOSERS * 3,
     *["<tool_call>", "\n<tool_call>\n", "<function=", "<parameter=", "</par", "<tool_", "</"],
     *["<function=read>", "<function=ping>", "<function=fly>", "<function='write'>", "<function= >"],
     *["<parameter=path>", "<parameter=text>", '<parameter="text">', "<parameter=text", "read"],
     *["<parameter=read>", "<parameter=ping>", "<function=write", "<parameter=n>"],
+    *["\n</parameter\n", "\n</parameters>\n", "</parameter/>", "</invoke>", "</tool_calls>"],
     *["<think>", "</think>", ' "</think>"', "`</think>`", "{", "}", '{"name": "ping"}'],
 ]
 PIECES = BLANKS * 2 + WORDS + CODE + TAGS
@@ -60,6 +62,7 @@ def damaged_calls(rng):
         at = rng.randrange(len(pieces) + 1)
         piece = "".join(pieces[at : at + 1])
         misspelt = [piece[:-1] + "\n", piece.replace("function=", "parameter="), piece * 2]
+        misspelt.append(piece.replace("</parameter>", "\n</parameter_x>\n"))
         pieces[at : at + 1] = [rng.choice(["", "", *misspelt, piece + rng.choice(PIECES)])]
     if rng.random() < 0.3:
         pieces = [piece for piece in pieces if piece != rng.choice(["<tool_call>", *CLOSERS])]
@@ -75,6 +78,10 @@ def markdown_then_call(rng):
         *soup(rng, 14, [*CODE, *BLANKS, "a", "1", "."]),
         "<tool_call><function=ping></function>",
     ]
+
+
+def think_closers_in_code(rng):
+    return soup(rng, 14, [*CODE, *BLANKS, "a", "<tool_call>", *["</think>"] * 6])
 
 
 def long_runs(rng):

@@ -29,33 +29,43 @@ def joined(events, kind):
     return "".join(event.text for event in events if event.kind == kind)
 
 
-def parse(chunks, tools=TOOLS, thinking=False, stream_tools=True, recover=False, finish="stop"):
+def parse(
+    chunks,
+    tools=TOOLS,
+    thinking=False,
+    stream_tools=True,
+    recover=False,
+    finish="stop",
+    dialect="qwen-xml",
+):
     """The reasoning, the content and the calls."""
-    parser = OutputParser(thinking, tools, stream_tools, recover)
+    parser = OutputParser(thinking, tools, stream_tools, recover, dialect)
     events = [event for chunk in chunks for event in parser.feed(chunk)] + parser.finish(finish)
     assert all(event.text for event in events if event.kind not in ("tool_start", "tool_call"))
     if stream_tools:
-        check_streams(events)
+        check_streams(events, dialect)
     else:
         assert not {"tool_start", "tool_args"} & {event.kind for event in events}
     calls = [[e.call.name, e.call.arguments] for e in events if e.kind == "tool_call"]
     return joined(events, "reasoning"), joined(events, "content"), calls
 
 
-def check_streams(events):
-    streams, delivered, current = {}, {}, None
+def check_streams(events, dialect):
+    streams, delivered, current = [], [], None
     for event in events:
         if event.kind == "tool_start":
-            current = event.call.id
-            assert re.fullmatch("call_[0-9a-f]{24}", current) and current not in streams
-            streams[current] = ""
+            if dialect not in ("kimi-k2", "mistral"):  # whose models write their own ids
+                assert re.fullmatch("call_[0-9a-f]{24}", event.call.id)
+                assert current is None or event.call.id != current.id
+            current = event.call
+            streams.append("")
+            delivered.append(None)
         elif event.call:
-            assert event.call.id == current and current not in delivered
-            streams[current] += event.text
+            assert event.call is current and delivered[-1] is None
+            streams[-1] += event.text
             if event.kind == "tool_call":
-                delivered[current] = json.dumps(event.call.arguments, allow_nan=False)
-    for call_id, stream in streams.items():
-        assert normalised(stream) == delivered.get(call_id)
+                delivered[-1] = json.dumps(event.call.arguments, allow_nan=False)
+    assert [normalised(stream) for stream in streams] == delivered
 
 
 def normalised(stream):
@@ -67,7 +77,7 @@ def normalised(stream):
 
 def exactly(value):
     """A form in which 1, 1.0 and True differ."""
-    return json.dumps(value)
+    return json.dumps(value, sort_keys=True)
 
 
 def check_against_reference(text, chunkings, **options):

@@ -10,6 +10,8 @@ BLANK = r"[ \t\r\n]*"
 NAME = r"(?![ \t\r]*>)[^<>\n]{1,256}"
 BODY = rf"{BLANK}(?=<parameter=|</function>)"
 CLOSER = r"</(?:parameter|function|tool_call)>"
+FOREIGN_CLOSER = r"</(?:parameter|function|tool|invoke)[a-z_]{0,32}>"
+MISSPELT = rf"</parameter(?!>)[^<\n]{{0,16}}[ \t\r]*\n{BLANK}"
 QUOTATION = rf"(?:<function=|<tool_call>{BLANK}<parameter=){NAME}>{BODY}"
 
 
@@ -17,18 +19,44 @@ def match(pattern, text, at=0):
     return re.compile(pattern).match(text, at)
 
 
-def in_code(before):
+def open_code(before):
+    """For a tag that came next: its fence's first line, its own line, and its span's run."""
     *lines, last = (before + "<").split("\n")
-    fence = None
+    opener = None
     for line in lines:
-        if fence is None:
-            fence = opened_fence(line)
-        elif re.fullmatch(f"{fence}+", line.strip(" \t\r")):
-            fence = None
+        if opener and re.fullmatch(f"{opened_fence(opener)}+", line.strip(" \t\r")):
+            opener = None
+        elif not opener or outdents(line, opener):
+            opener = line if opened_fence(line) else None
     span = None
     for run in re.findall("`+", last):
         span = run if span is None else None if run == span else span
-    return bool(fence or opened_fence(last) or span)
+    return (None if opener and outdents(last, opener) else opener), last, span
+
+
+def outdents(line, opener):
+    return match(r" {4}| *\t", opener) and match(r"[^ \t\r]", line)
+
+
+def in_code(before):
+    opener, last, span = open_code(before)
+    return bool(opener or opened_fence(last) or span)
+
+
+def code_closes(before, after):
+    """Whether a tag between the two texts is in code that closes soon enough."""
+    opener, last, span = open_code(before)
+    rest, *lines = (after if len(after) < 4096 else after[:4096] + "`?").split("\n")
+    if not opener and opened_fence(last + rest):
+        opener = last
+    if not opener:
+        return span in re.findall("`+", rest)
+    for line in lines:
+        if line.lstrip(" \t").startswith(fence := opened_fence(opener)):
+            return bool(re.fullmatch(f"{fence}+", line.strip(" \t\r")))
+        if outdents(line, opener):
+            return False
+    return False
 
 
 def opened_fence(line):
@@ -97,6 +125,8 @@ class Calls:
                 repaired = self.repaired_value(start, name, unset)
                 return repaired and [name, {**arguments, key: repaired[0]}], at
             arguments[key] = value
+            if self.text.startswith("</tool_call>", at):  # after a misspelt closer
+                return [name, arguments], at
         return [name, arguments], at + len("</function>")
 
     def value(self, start, schema, unset):
@@ -108,9 +138,18 @@ class Calls:
                 depth -= self.text.startswith("</function>", at)
             elif end := match(f"</parameter>{BODY}", self.text, at):
                 return unframe(self.text[start:at]), end.end()
-            elif self.recover and self.text[at - 1] == "\n" and self.key_at(at, schema)[0] in unset:
-                return unframe(self.text[start:at]), at
+            elif self.recover and schema and self.text[at - 1] == "\n":
+                if end := self.near_miss(at, schema, unset):
+                    return unframe(self.text[start:at]), end
         return None, len(self.text)
+
+    def near_miss(self, at, schema, unset):
+        """Where reading goes on, if the value's closer is missing or misspelt here."""
+        if last := match(f"{MISSPELT}(?:</function>{BLANK})?(?=</tool_call>)", self.text, at):
+            return last.end()
+        misspelt = match(MISSPELT, self.text, at)
+        at = misspelt.end() if misspelt else at
+        return at if self.key_at(at, schema)[0] in unset else None
 
     def repaired_value(self, start, name, unset):
         rest = self.text[start:]
@@ -118,6 +157,8 @@ class Calls:
         if not (self.recover and self.natural and name in self.schemas and closers):
             return None
         if re.search(QUOTATION, rest) or unset & set(self.schemas[name].get("required", ())):
+            return None
+        if re.search(rf"\n{MISSPELT}</function>{BLANK}\Z", self.text[start - 1 :]):
             return None
         is_closed = "</parameter>" in closers[0] or "</function>" in closers[0]
         return [unframe(rest[: closers.start()])] if is_closed else None
@@ -169,8 +210,9 @@ def read_answer(reader):
             is_bare = not text.startswith("<tool_call>", at)
             content = content.removesuffix(since_call) if in_batch and is_bare else content
             content = content.rstrip("\r\n")
-            end = match(rf"(?:{BLANK}{CLOSER})*[\r\n]*", text, end).end()
-            outside, since_call = outside + "\n", ""
+            closer = FOREIGN_CLOSER if reader.recover and call[0] in reader.schemas else CLOSER
+            end = match(rf"(?:{BLANK}{closer})*[\r\n]*", text, end).end()
+            outside, since_call = outside + "?\n", ""
         else:
             end = max(end, at + 1)
             content, outside = content + text[at:end], outside + text[at:end]
@@ -180,6 +222,7 @@ def read_answer(reader):
 
 
 def read_reasoning(reader):
+    """The reasoning, the calls, and the text that makes code; None if it ends inside a call."""
     text, outside, at = reader.text, "", 0
     held, held_from = [], 0
     while at < len(text):
@@ -190,13 +233,24 @@ def read_reasoning(reader):
             held_from = held_from if held else at
             held = [*held, call] if name in reader.schemas else []
             end = match(f"(?:{BLANK}{CLOSER})*", text, end).end()
-            outside += "\n"
+            outside += "?\n"
         else:
             end = max(end, at + 1)
             outside += text[at:end] if name is None or name in reader.schemas else "?"
             held = [] if text[at:end].strip(" \t\r\n") else held
+            if name is not None and match(
+                r"(<parameter=(?![ \t\r]*>)[^<>\n]{0,256})?\Z", text, end
+            ):
+                return text, [], None
         at = end
-    return (text[:held_from], held) if held and reader.natural else (text, [])
+    return (text[:held_from], held, outside) if held and reader.natural else (text, [], outside)
+
+
+def is_quoted(text, tools, start, end):
+    if match(r"""[\s(](["'`])</think>\1""", "  " + text, start):
+        return True
+    outside = read_reasoning(Calls(text[:start], tools, False, True))[2]
+    return outside is not None and code_closes(outside, text[end:])
 
 
 def read(text, tools, thinking, recover, finish):
@@ -205,12 +259,12 @@ def read(text, tools, thinking, recover, finish):
     if thinking:
         text = text.removeprefix("<think>")
         ends = [
-            end
-            for end in re.finditer("</think>", text)
-            if not match(r"""[\s(](["'`])</think>\1""", "  " + text, end.start())
+            end for end in re.finditer("</think>", text) if not is_quoted(text, tools, *end.span())
         ]
         thought = text[: ends[0].start()] if ends else text
         text = text[ends[0].end() :].lstrip("\r\n") if ends else ""
-        reasoning, early_calls = read_reasoning(Calls(thought, tools, False, natural or bool(ends)))
+        reasoning, early_calls, _ = read_reasoning(
+            Calls(thought, tools, False, natural or bool(ends))
+        )
     content, calls = read_answer(Calls(text, tools, recover, natural))
     return reasoning, content, early_calls + calls

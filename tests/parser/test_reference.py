@@ -17,6 +17,7 @@ from parser.promises import check_against_reference
         (generators.damaged_calls, 400),
         (generators.tag_soup, 300),
         (generators.markdown_then_call, 400),
+        (generators.think_closers_in_code, 200),
         (generators.long_runs, 20),
     ],
 )

@@ -24,7 +24,13 @@ def read(text, **options):
         ("```a``` ", False),
         ("```a`\n", False),
         ("~~~ `a`\n", True),
-        ("\t12. \t~~~\n", True),
+        ("\t12. \t~~~\n ", True),
+        ("\t12. \t~~~\n", False),
+        ("   ```\na\n", True),
+        ("    ```\n\n    a\n  ", True),
+        ("    ```\na\n    ", False),
+        ("    ```\n```\n", False),
+        ("    ```\n```py\n", True),
         ("- - ```\n", False),
         ("-```\n", False),
         ("~~~\n```\n", True),
@@ -72,6 +78,10 @@ def test_reading_goes_on_after_an_unreadable_parameter():
         (f"{WRITE}a</function>b</tool_call> </function>", "a</function>b"),
         (f"{WRITE}a</parameter></func", None),
         (f"{WRITE}{PING}</parameter>", None),
+        (f"{WRITE}a\r\n</parameter/>\r\n</tool_call>", "a\r"),
+        (f"{WRITE}a</parameter/>\n</function>", "a</parameter/>"),
+        (f"{WRITE}a\n</parameter/>\n</function>", None),
+        (f"{WRITE}a{END}</invoke>\n</tool_calls>", "a"),
         ("<tool_call><function=write\r\n<parameter='text'\r\na\r\n" + END, "a"),
     ],
 )
@@ -123,6 +133,30 @@ def test_json_form(fields, calls):
 def test_reasoning(reasoning, calls):
     result = read(f"{reasoning}</think>\r\nHi", thinking=True, recover=True, finish="length")
     assert result == ("" if calls else reasoning, "Hi", calls)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "is_quoted"),
+    [
+        ("a `b", "c` d", True),
+        ("a `b", "c`` d\n`", False),
+        ("a ``b", "`c``", True),
+        ("a `b", "c" * 4094 + "`.", True),
+        ("a `b", "c" * 4096 + "`.", False),
+        ("~~~\n", "\n```\n  ~~~~ \r\n", True),
+        ("````\n", "\n```\n````\n", True),
+        ("```\n", "\n```py\n```\n", False),
+        ("```\n", "\n" * 4096 + "```\n", False),
+        ("    ```\n    ", "\n    ```\n", True),
+        ("    ```\n    ", "\nSee:\n```\n", False),
+        (f"{WRITE}`", "`", False),
+    ],
+    ids=range(12),
+)
+def test_the_end_of_reasoning_in_code(before, after, is_quoted):
+    text = f"{before}</think>{after}"
+    expected = (text, "", []) if is_quoted else (before, after.lstrip("\n"), [])
+    assert read(text, thinking=True) == expected
 
 
 def test_the_answer_starts_outside_the_reasonings_code():

@@ -152,7 +152,7 @@ def test_no_schema_loses_a_call():
     rng = random.Random(0)
     for _ in range(1500):
         schema = rng.choice([junk(rng), {"properties": {"v": junk(rng)}}])
-        tools = [junk(rng), {"name": junk(rng)}, {"name": "f", "parameters": schema}]
+        tools = [{"name": "g", "parameters": junk(rng)}, {"name": "f", "parameters": schema}]
         calls = parse([call_text(v="7", w="x")], tools, recover=True)[2]
         assert calls in ([["f", {"v": 7, "w": "x"}]], [["f", {"v": "7", "w": "x"}]])
 

@@ -1,0 +1,22 @@
+"""[TOOL_CALLS]NAME[ARGS]{...}, perhaps with [CALL_ID]ID before [ARGS]"""
+
+from ..forms.json_body import BODY, JsonBodyForm
+from ..grammar import Grammar
+from ..markup import ANY_BLANK, WORD, Match, tag
+from . import FormMaker
+
+
+class _MistralForm(JsonBodyForm):
+    def identify(self, head: Match) -> tuple[str, str]:
+        return head[1], head[2] or ""
+
+
+def form_maker(dialect: str, recover: bool) -> FormMaker:
+    word = ANY_BLANK + WORD + ANY_BLANK
+    grammar = Grammar(
+        call="[TOOL_CALLS]",
+        head=f"{word}(?:{tag('[CALL_ID]')}{word})?{tag('[ARGS]')}{BODY}",
+        think=("[THINK]", "[/THINK]"),
+        stops=["</s>"],
+    )
+    return lambda: _MistralForm(grammar, "[TOOL_CALLS]")

@@ -1,0 +1,1 @@
+"""The shapes that the inside of a call can have, each shared by several dialects."""
