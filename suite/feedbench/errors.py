@@ -11,7 +11,7 @@ class Exit(IntEnum):
     GATE_TRIPPED = 1
     BAD_INPUT = 2
     TARGET_FAILED = 3
-    CRASHED = 70  # feedbench itself; no gate gives this
+    CRASHED = 70  # feedbench itself did, so this is no verdict
     INTERRUPTED = 130
 
 
@@ -27,6 +27,10 @@ class TargetError(Exception):
 
 class ImportFailedError(TargetError):
     """It did so before any case, so it would in every case."""
+
+
+class TimedOutError(TargetError):
+    """It gave no answer in the time allowed."""
 
 
 class WrongOutputError(TargetError):

@@ -2,25 +2,30 @@
 
 import contextlib
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from pathlib import Path
 
 from feedbench.analysis.statistics import LOOKS
-from feedbench.analysis.stopping import undecided
+from feedbench.analysis.stopping import overdue, unsettled
+from feedbench.errors import InputError
+from feedbench.peers import owner_of
 from feedbench.progress import Progress
-from feedbench.result import manifest
+from feedbench.result import store
 from feedbench.result.model import Result
 from feedbench.sampling.inputs import Input
-from feedbench.sampling.paired import Paired
-from feedbench.sampling.published import Published
-from feedbench.sampling.records import Cell, Plan
-from feedbench.sampling.strain import measure_strains
+from feedbench.sampling.paired import PairedSampler
+from feedbench.sampling.pyperf_protocol import PyperfSampler
+from feedbench.sampling.records import Cell, Plan, Round
+from feedbench.sampling.survey import Survey, survey
+from feedbench.targets.interpreters import import_advice
 from feedbench.targets.model import Target
 from feedbench.targets.workspace import Workspace
 from feedbench.units import count
 
 #: Given the result so far, the cells to go on sampling.
 StoppingRule = Callable[[Result], Collection[Cell]]
+#: As `Sampler.rounds`.
+Rounds = Callable[[range, Collection[Cell], Callable[[], bool]], Generator[Round]]
 
 
 def measure(
@@ -31,47 +36,72 @@ def measure(
     *,
     folder: Path | None = None,
     progress: Progress | None = None,
-    rule: StoppingRule = undecided,
+    rule: StoppingRule = unsettled,
+    looks: Sequence[int] = LOOKS,
+    table_size: int | None = None,
+    any_commit: bool = False,
 ) -> Result:
     """Sample until `rule` is content or the budget is spent. The first target is the baseline.
 
-    With a folder, each round is stored as it finishes, so an interrupted run can be reported.
+    With a folder, each round is stored as it finishes, so an interrupted run can be reported. With
+    `any_commit`, a target that lacks a dependency is only one more that failed.
     """
     began = time.monotonic()
     progress = progress or Progress()
-    protocol = Paired if plan.protocol == "paired" else Published
-    sampler = protocol(workspace, plan, targets, inputs, progress.step)
-    result = Result.begun(plan, targets, [given.case for given in inputs], sampler.lanes)
+    progress.stage(f"Checking the outputs of {count(len(inputs), 'case')}", steps=len(inputs))
+    seen = survey(workspace, plan, targets, inputs, progress.step)
+    if not any_commit:
+        _require_dependencies(targets, seen)
+    protocol = PairedSampler if plan.protocol == "paired" else PyperfSampler
+    sampler = protocol(workspace, plan, targets, seen, progress.step)
+    result = Result.begun(plan, targets, [input_.case for input_ in seen.inputs], sampler.lanes)
+    result.builds, result.problems = seen.builds, list(seen.problems)
+    result.behaviours, result.table_size = list(seen.behaviours.values()), table_size
     if folder:
-        manifest.begin(folder, result)
-
-    cells: Collection[Cell] = {Cell(c.name, t.label) for c in result.cases for t in targets}
-    done = 0
-
-    def in_time() -> bool:
-        return not done or time.monotonic() - began < plan.budget  # the first batch always runs
-
-    for look in [plan.samples] if plan.samples else LOOKS:
-        numbers = range(done, look)
-        progress.stage(_batch_text(numbers, cells), steps=len(numbers) * len(cells))
-        with contextlib.closing(sampler.rounds(numbers, cells, in_time)) as rounds:
-            for round_ in rounds:
-                result.add(round_)
-                if folder:
-                    manifest.append(folder, round_)
-        done = look
-        if not in_time() or not (cells := rule(result)):
-            break
-
-    for target in targets if plan.columns else ():
-        troubled = result.problem_by_cell()
-        result.strains += measure_strains(workspace, target, inputs, plan.limits, troubled)
+        store.begin(folder, result)
+    for round_ in sample(result, sampler.rounds, rule, looks, began + plan.budget, progress):
+        if folder:
+            store.append(folder, round_)
     result.complete, result.seconds = True, round(time.monotonic() - began, 2)
     if folder:
-        manifest.save(folder, result)
+        store.save(folder, result)
     return result
 
 
-def _batch_text(rounds: range, cells: Collection[Cell]) -> str:
-    cases = count(len({cell.case for cell in cells}), "case")
-    return f"Rounds {rounds.start + 1} to {rounds.stop}, {cases}{' undecided' * bool(rounds.start)}"
+def sample(
+    result: Result,
+    rounds: Rounds,
+    rule: StoppingRule,
+    looks: Sequence[int],
+    deadline: float,
+    progress: Progress,
+) -> Iterator[Round]:
+    """Add batches of rounds to the result, looking at it after each."""
+    cells: Collection[Cell] = {behaviour.cell for behaviour in result.behaviours}
+    done, regardless = 0, True  # the first batch always runs
+
+    def in_time() -> bool:
+        return regardless or time.monotonic() < deadline
+
+    for look in [result.plan.samples] if result.plan.samples else looks:
+        if not cells:
+            return
+        numbers = range(done, look)
+        cases = count(len({cell.case for cell in cells}), "case")
+        progress.stage(f"Rounds {done + 1} to {look}, {cases}", steps=len(numbers) * len(cells))
+        with contextlib.closing(rounds(numbers, cells, in_time)) as batch:
+            for round_ in batch:
+                result.add(round_)
+                yield round_
+        done, cells = look, rule(result)
+        if regardless := time.monotonic() >= deadline:
+            cells = overdue(result).intersection(cells)
+
+
+def _require_dependencies(targets: Sequence[Target], seen: Survey) -> None:
+    """An environment that lacks them is the user's to mend, and no finding about the parser."""
+    for target in targets:
+        error = seen.import_errors.get(target.label)
+        if error and (owner_of(target.layout.package) or len(seen.import_errors) == len(targets)):
+            if advice := import_advice(target, str(error).removeprefix("at import: ")):
+                raise InputError(advice)

@@ -1,22 +1,46 @@
 """Runs the workloads on a project's own parser from pytest, with pytest-benchmark."""
 
-from collections.abc import Callable, Sequence
+import gc
+import itertools
+import statistics
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import pytest
 from pytest_benchmark.fixture import BenchmarkFixture
 
 from feedbench.errors import UnsupportedError
-from feedbench.sampling.inputs import Wanted, build_input, wanted_cases
+from feedbench.sampling.case_files import CaseFile
+from feedbench.sampling.cycles import PROBED_REQUESTS, cycle_length
+from feedbench.sampling.inputs import Input, Wanted, build_input
+from feedbench.sampling.planning import wanted_cases
 from feedbench.sampling.records import DEFAULT_SIZES
-from feedbench.sampling.selection import select_workloads
+from feedbench.sampling.runner import timed_parse
+from feedbench.sampling.selection import select_dialects, select_workloads
 from feedbench.targets.workspace import Workspace
 from feedbench.units import parse_size, short_size
-from feedbench.worker import timing
+from feedbench.worker import inspection, timing
 from feedbench.worker.adapters import Adapter
 from feedbench.worker.adapters.native import Native
-from feedbench.worker.session import CaseData, Session
+from feedbench.worker.session import Session
 from feedbench_workloads import Workload
+from feedbench_workloads.dialects import DEFAULT_DIALECT
+
+_SECONDS = 0.5
+_ROUNDS = range(5, 50)
+
+
+class _ParseClock:
+    """Moves only by what the timed loop measures, so pytest-benchmark sees none of the harness."""
+
+    __name__ = "feedbench"
+    now = 0.0
+
+    def __call__(self) -> float:
+        return self.now
+
+
+_clock = _ParseClock()
 
 
 def workload_benchmarks(
@@ -24,52 +48,70 @@ def workload_benchmarks(
     workloads: Sequence[str | Workload] = ("standard",),
     sizes: Sequence[int | str] = DEFAULT_SIZES,
     chunks: Sequence[int | str] = (),
+    dialects: Sequence[str] = (DEFAULT_DIALECT,),
 ) -> Callable[..., None]:
     """A test function with a benchmark for each case; give it a name that starts with `test`.
 
     `parser` is a class with callstream's interface, or an adapter. The other arguments take what
-    `-w`, `--size` and `--chunk` do.
+    `-w`, `--size`, `--chunk` and `--dialect` do.
     """
     adapter = _adapter(parser)
-    cases = wanted_cases(
+    wanted = wanted_cases(
         _workloads(workloads),
         [parse_size(str(size)) for size in _listed(sizes)],
         list(map(str, _listed(chunks))) or ["tags:16" if adapter.whole_tags else "16"],
+        select_dialects(_listed(dialects)),
     )
+    cases = {_name(case): case for case in wanted}
 
-    # The collector is off, as in a worker: it would charge the parser for the events we keep.
-    @pytest.mark.benchmark(disable_gc=True)
-    @pytest.mark.parametrize("case", [_name(case) for case in cases])
+    @pytest.mark.benchmark(timer=_clock)
+    @pytest.mark.parametrize("case", cases)
     def test(benchmark: BenchmarkFixture, case: str) -> None:
-        _benchmark(benchmark, adapter, next(each for each in cases if _name(each) == case))
+        try:
+            with Workspace() as workspace:
+                _benchmark(benchmark, adapter, build_input(workspace, cases[case]))
+        except UnsupportedError as error:
+            pytest.skip(f"unsupported: {error}")
+        finally:
+            gc.unfreeze()
 
     return test
 
 
-def _benchmark(benchmark: BenchmarkFixture, adapter: Adapter, case: Wanted) -> None:
-    try:
-        data = _case_data(adapter, case)
-    except UnsupportedError as error:
-        pytest.skip(f"unsupported: {error}")
-    turns = timing.prepare(adapter, data)
-    _checked_hash(adapter, data, timing.drive(turns))  # first, so that wrong output gets no time
-    emitted = benchmark(timing.drive, turns)
-    benchmark.extra_info["output_hash"] = _checked_hash(adapter, data, emitted)
-
-
-def _case_data(adapter: Adapter, case: Wanted) -> CaseData:
-    """As a worker would have it."""
-    session = Session({"root": None, "package": None, "entry": None, "adapter": None})
+def _benchmark(benchmark: BenchmarkFixture, adapter: Adapter, input_: Input) -> None:
+    session = Session()
     session.adapter = adapter
-    with Workspace() as workspace:
-        return session.case(str(build_input(workspace, *case).file))
+
+    def inspect() -> float:
+        found = inspection.inspect(session, str(input_.published.path))
+        _require_right(found["checked"]["fault"])
+        if found["streams"] is False and input_.wanted.workload.needs_streaming:
+            raise UnsupportedError("it does not stream arguments")
+        benchmark.extra_info["output_hash"] = found["checked"]["output_hash"]
+        return found["seconds"]
+
+    def seconds(text: CaseFile) -> float:
+        parse = timed_parse(text, timing.parse(session, str(text.path)))
+        _require_right(parse.checked["fault"])
+        return parse.values["elapsed"]
+
+    def one_round(texts: Iterator[CaseFile], cycle: int) -> None:
+        _clock.now += statistics.fmean(map(seconds, itertools.islice(texts, cycle)))
+
+    if input_.varies:
+        affordable = int(_SECONDS / inspect())
+        probe = timing.parse(session, str(input_.small_requests(PROBED_REQUESTS).path))
+        arguments = map(input_.variant, itertools.count(1)), cycle_length(probe["elapsed"])
+        rounds = min(max(affordable // arguments[1], _ROUNDS.start), _ROUNDS.stop)
+        benchmark.pedantic(lambda: one_round(*arguments), rounds=rounds)  # type: ignore[no-untyped-call]
+    else:  # only the first parse of its one text is what a server pays
+        benchmark.pedantic(lambda: one_round(iter([input_.published]), 1))  # type: ignore[no-untyped-call]
+        inspect()
 
 
-def _checked_hash(adapter: Adapter, data: CaseData, emitted: list[list[Any]]) -> str:
-    output_hash, difference, _ = timing.check(adapter, data, list(map(adapter.read, emitted)))
-    if difference:
-        pytest.fail(f"wrong output: {difference}", pytrace=False)
-    return output_hash
+def _require_right(fault: str | None) -> None:
+    if fault:
+        raise AssertionError(f"wrong output: {fault}")
 
 
 def _adapter(parser: type | Adapter) -> Adapter:
@@ -89,4 +131,5 @@ def _listed(values: Any) -> list[Any]:
 
 
 def _name(case: Wanted) -> str:
-    return f"{case.workload.name}-{short_size(case.size)}-{case.chunk}"
+    name = f"{case.workload.name}-{short_size(case.size)}-{case.chunk}"
+    return name if case.dialect == DEFAULT_DIALECT else f"{name}-{case.dialect}"

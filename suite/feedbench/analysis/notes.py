@@ -4,10 +4,14 @@ import statistics
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 
-from feedbench.analysis.comparison import comparisons
+from msgspec.structs import astuple, replace
+
+from feedbench.analysis.comparison import comparisons, timings
 from feedbench.result.model import Result
 from feedbench.sampling.records import Cell, Problem, Sample
+from feedbench.units import long_size
 
 _CROWDED = 0.1  # the share of a parse's elapsed time that went to other processes
 _NOISY_SPREAD = 0.04
@@ -21,8 +25,9 @@ class Note:
 
 
 def notes(result: Result) -> list[Note]:
+    finders = (_problems, _faults, _streaming, _sizes, _waits, _doubts)
     cells: defaultdict[str, set[Cell]] = defaultdict(set)
-    for text, cell in (*_problems(result), *_waits(result), *_doubts(result)):
+    for text, cell in chain(*(find(result) for find in finders)):
         cells[text].add(cell)
     about_cells = [Note(text, frozenset(found)) for text, found in cells.items()]
     return about_cells + [Note(text, frozenset()) for text in _conditions(result)]
@@ -36,16 +41,53 @@ def problem_text(problem: Problem) -> str:
 def _crowding(samples: list[Sample]) -> float:
     """The share of elapsed time in which a parse could have run, and something else did."""
     running = [sample for sample in samples if not sample.waited]
-    elapsed = sum(sample.elapsed for sample in running)
-    return max(1 - sum(sample.cpu for sample in running) / elapsed, 0) if running else 0.0
+    elapsed = sum(sample.seconds("elapsed") for sample in running)
+    return max(1 - sum(sample.seconds("cpu") for sample in running) / elapsed, 0) if running else 0.0
 
 
 def _problems(result: Result) -> Iterator[tuple[str, Cell]]:
-    problems = result.problem_by_cell()
+    """Targets that fare alike share a note."""
+    found = [timing.problem for timing in timings(result).values() if timing.problem]
+    labels: defaultdict[tuple[str, str, str], list[str]] = defaultdict(list)
+    for (case, target), kind, message in map(astuple, found):
+        labels[case, kind, message].append(target)
+    for problem in found:
+        own = labels[problem.cell.case, problem.kind, problem.message]
+        who = "Every target" if len(own) == len(result.targets) > 1 else " and ".join(own)
+        yield problem_text(replace(problem, cell=Cell(problem.cell.case, who))), problem.cell
+
+
+def _faults(result: Result) -> Iterator[tuple[str, Cell]]:
+    text = "The output is not the workload's answer; feedbench check shows how."
+    if result.candidates:
+        text = "Both sides give the same output, which is not the workload's answer."
+    for timing in timings(result).values():
+        if timing.fault and not timing.problem:
+            yield text, timing.cell
+
+
+def _streaming(result: Result) -> Iterator[tuple[str, Cell]]:
+    for each in comparisons(result):
+        before, after = each.before.behaviour, each.after.behaviour
+        if not (before and after) or each.before.problem or each.after.problem:
+            continue
+        if each.verdict == "lost":
+            yield f"{each.target} has stopped streaming, so no gain is shown.", each.after.cell
+        elif {before.streams, after.streams} == {True, False}:
+            whole = each.after if before.streams else each.before
+            yield "Delivers arguments whole, which is less work than streaming them.", whole.cell
+        elif each.holds_back_longer:
+            yield f"{each.target} holds text back much longer than {each.before.target}.", after.cell
+
+
+def _sizes(result: Result) -> Iterator[tuple[str, Cell]]:
     for case in result.cases:
-        for target in result.targets:
-            if problem := problems.get(Cell(case.name, target.label)):
-                yield problem_text(problem), problem.cell
+        if case.asked_size:
+            text = (
+                f"Measured at the largest size that --budget allows: {long_size(case.asked_size)}"
+                " would take a target too long."
+            )
+            yield from ((text, Cell(case.name, target.label)) for target in result.targets)
 
 
 def _waits(result: Result) -> Iterator[tuple[str, Cell]]:
@@ -77,7 +119,7 @@ def _conditions(result: Result) -> Iterator[str]:
     streams = {
         t.label: build.streams for t in result.targets if (build := result.builds.get(t.label))
     }
-    if len(set(streams.values())) > 1:
+    if len(set(streams.values())) > 1 and not result.behaviours:  # format 1 only declared it
         whole, streamed = (", ".join(t for t in streams if streams[t] is s) for s in (False, True))
         yield f"Streams arguments: {streamed}. Delivers them whole, which is less work: {whole}."
     if result.machine.on_battery:

@@ -34,6 +34,12 @@ class Estimate(NamedTuple):
     low: float | None
     high: float | None
 
+    def covering(self, ratio: float) -> "Estimate":
+        """With its interval stretched, if need be, to take this ratio in."""
+        if self.low is None or self.high is None:
+            return self
+        return Estimate(self.ratio, min(self.low, ratio), max(self.high, ratio))
+
 
 def error_rate(comparisons: int, rounds: int, *, fixed_count: bool = False) -> float:
     """The share of the table's error rate that one comparison may spend after this many rounds.

@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import Annotated, Self
+from typing import Annotated, Any, Literal, Self
 
 from msgspec import Meta, Struct
 
 from feedbench import __version__, system
 from feedbench.sampling.machine import Machine, describe_machine
 from feedbench.sampling.records import (
+    Behaviour,
     Build,
     Case,
     Cell,
@@ -18,11 +19,11 @@ from feedbench.sampling.records import (
     Problem,
     Round,
     Sample,
-    Strain,
 )
 from feedbench.targets.model import Identity, Target
+from feedbench_workloads.model import DEFAULT_DIALECT
 
-FORMAT = 1
+FORMAT = 2
 _SEEN_WAIT = 0.005  # a wait under this share of a parse is not worth the noisier clock
 _WAITING_SAMPLES = 0.25  # fewer than this share are the machine's doing, such as a page read in
 
@@ -39,11 +40,15 @@ class Result(Struct, kw_only=True):
     platforms: list[str] = []  # all that were merged into one table with this one
     clock: Clock  # the one shown, unless a target waits
     lanes: int
+    # What a sample is: a server's cost for unseen text, or in format 1 the least of repeated parses.
+    method: Literal["server", "least"] = "server"
+    # The cases that share one error rate, where they are more than this result's own.
+    table_size: Annotated[int, Meta(gt=0)] | None = None
     complete: bool = False
     seconds: float = 0.0
     builds: dict[str, Build] = {}
     problems: list[Problem] = []
-    strains: list[Strain] = []  # only if the plan has columns
+    behaviours: list[Behaviour] = []
     samples: list[Sample] = []
 
     @classmethod
@@ -75,7 +80,6 @@ class Result(Struct, kw_only=True):
 
     def add(self, round_: Round) -> None:
         self.samples += round_.samples
-        self.builds |= round_.builds
         known = self.problem_by_cell()
         self.problems += {p.cell: p for p in round_.problems if p.cell not in known}.values()
 
@@ -92,7 +96,27 @@ class Result(Struct, kw_only=True):
         """CPU time cannot see a wait, so a case in which any target waits is in elapsed time."""
         clocks = {case.name: self.clock for case in self.cases}
         for cell, samples in self.samples_by_cell().items():
-            waits = sum(s.waited and s.elapsed > s.cpu * (1 + _SEEN_WAIT) for s in samples)
+            waits = sum(s.waited and s.seconds("elapsed") > s.seconds("cpu") * (1 + _SEEN_WAIT) for s in samples)
             if waits > _WAITING_SAMPLES * len(samples):
                 clocks[cell.case] = "elapsed"
         return clocks
+
+
+def from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
+    """A stored result's fields, with its samples among them, as today's model has them."""
+    strains = {tuple(strain["cell"]): strain for strain in fields.get("strains", ())}
+    samples = []
+    for sample in fields.get("samples", ()):
+        values = {"cpu": sample["cpu"], "elapsed": sample["elapsed"]}
+        if strain := strains.pop(tuple(sample["cell"]), None):  # there was one for all rounds
+            values |= {"memory": strain["peak_bytes"], "worst-feed": strain["worst_feed"]}
+        samples.append({**sample, "values": values})
+    builds = {
+        label: {**build, "import_hash": build["source_hash"]}
+        for label, build in fields.get("builds", {}).items()
+    }
+    plan, table_size = {**fields["plan"], "dialects": [DEFAULT_DIALECT]}, None
+    if (shard := plan.get("shard")) and shard["of"] == 1:  # it only carried the table's size
+        plan["shard"], table_size = None, shard.get("table_cases") or None
+    changed = {"plan": plan, "samples": samples, "builds": builds, "table_size": table_size}
+    return {**fields, **changed, "method": "least"}

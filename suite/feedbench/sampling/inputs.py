@@ -1,159 +1,110 @@
-"""Builds each case once, into a file that every worker reads."""
+"""Builds each case, and variants of it that no process has seen, into files that workers read."""
 
-import hashlib
-import json
-from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
+import threading
+import zlib
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from feedbench.errors import InputError
-from feedbench.sampling.corpus import WORKLOAD_NAME, corpus_size, read_corpus
-from feedbench.sampling.records import Case, Plan, Shard
-from feedbench.sampling.selection import select_workloads
-from feedbench.targets.model import Target
-from feedbench.targets.workspace import Workspace, public_path
-from feedbench.units import count, long_size
-from feedbench.worker import answers
-from feedbench.worker.session import CaseData, TurnData
-from feedbench_workloads import Turn, Workload
-from feedbench_workloads.chunking import check_chunking, keeps_tags_whole, split
+from feedbench.sampling.case_files import CaseFile, Cutting, hashes, write_case
+from feedbench.sampling.records import Case
+from feedbench.targets.workspace import Workspace
+from feedbench_workloads import WORKLOADS, Turn, Workload
+from feedbench_workloads.dialects import DEFAULT_DIALECT
 
-MAX_SIZE = 64 << 20
-MAX_CHUNKS = MAX_SIZE // 16
-MAX_CASES = 1000
+_SMALL_SIZE = 1 << 10
+#: Warms a process up for a workload that has only one text.
+_OTHER_TEXT = WORKLOADS["source-code"]
 
 
 class Wanted(NamedTuple):
     workload: Workload
     size: int
     chunk: str
+    dialect: str = DEFAULT_DIALECT
+    tokenizer: str | None = None
 
 
-@dataclass(frozen=True)
 class Input:
-    case: Case
-    file: Path
-    footprint: int  # about how many bytes a worker needs to hold it and its events
+    """A case. `published` is the text that its hashes are of. The rest is built when asked for."""
 
-
-def planned_inputs(
-    workspace: Workspace, plan: Plan, targets: Sequence[Target]
-) -> tuple[Plan, list[Input]]:
-    """A plan's inputs, and the plan as a result may hold it."""
-    chunks = plan.chunks or [default_chunking(targets)]
-    wanted = wanted_cases(select_workloads(plan.workloads), plan.sizes, chunks)
-    recorded = _recorded_cases(Path(plan.corpus), chunks, wanted) if plan.corpus else []
-    wanted += recorded
-    shard = plan.shard and replace(plan.shard, table_cases=len(wanted))
-    inputs = [
-        build_input(workspace, *each, replay=each in recorded) for each in _share(wanted, shard)
-    ]
-    return replace(public_plan(plan), chunks=chunks, shard=shard), inputs
-
-
-def public_plan(plan: Plan) -> Plan:
-    """Without the paths that a result may not hold."""
-    names = [public_path(name) if name.endswith(".py") else name for name in plan.workloads]
-    return replace(plan, workloads=names, corpus=plan.corpus and public_path(plan.corpus))
-
-
-def default_chunking(targets: Sequence[Target]) -> str:
-    """If one parser needs its tags whole then all get them whole, so that the table is fair."""
-    return "tags:16" if any(target.layout.whole_tags for target in targets) else "16"
-
-
-def check_limits(size: int, chunk: str) -> None:
-    try:
-        check_chunking(chunk)
-    except ValueError as error:
-        raise InputError(str(error)) from error
-    if size > MAX_SIZE:
-        raise InputError(f"the size {long_size(size)} is over the limit of {long_size(MAX_SIZE)}")
-    length = chunk.removeprefix("tags:")
-    if size // (int(length) if length.isdigit() else 4 if chunk == "tokens" else 16) > MAX_CHUNKS:
-        raise InputError(
-            f"{long_size(size)} in chunks of {chunk} is over the limit of {MAX_CHUNKS:,} chunks"
+    def __init__(
+        self, workspace: Workspace, wanted: Wanted, replay: bool, asked_size: int | None = None
+    ) -> None:
+        self.wanted = wanted
+        self._workspace = workspace
+        self._replay = replay
+        self._cutting = Cutting(wanted.chunk, wanted.tokenizer)
+        self._files: dict[Hashable, CaseFile] = {}
+        self._building = threading.Lock()  # rounds run side by side
+        workload, size, chunk, dialect, _ = wanted
+        try:
+            turns = workload.turns(size, dialect)
+            self.published = self._file("published", lambda: turns, replay)
+            input_hash, answer_hash = hashes(turns, self._cutting, workload.needs_streaming, replay)
+        except InputError:
+            raise
+        except Exception as error:  # users write workloads too
+            reason = f"{type(error).__name__}: {error}"
+            raise InputError(f"the workload {workload.name} cannot be built: {reason}") from error
+        if not turns:
+            raise InputError(f"the workload {workload.name} has no turns")
+        self._stream_tools, self._recover = turns[0].stream_tools, turns[0].recover and not replay
+        characters = sum(len(turn.text) for turn in turns)
+        known = None if replay else answer_hash
+        self.case = Case(
+            workload.name, size, chunk, characters, input_hash, known, dialect, asked_size
         )
 
+    @property
+    def varies(self) -> bool:
+        return self.wanted.workload.varies
 
-def wanted_cases(
-    workloads: Sequence[Workload], sizes: Sequence[int], chunks: Sequence[str]
-) -> list[Wanted]:
-    """In the table's order. Refuses what is over a limit before anything is built."""
-    wanted = [
-        Wanted(workload, size, chunk)
-        for workload in workloads
-        for chunk in ([workload.chunking] if workload.chunking else chunks)
-        for size in sizes
-    ]
-    if len(wanted) > MAX_CASES:
-        raise InputError(f"{len(wanted):,} cases are over the limit of {MAX_CASES:,}")
-    for each in wanted:
-        check_limits(each.size, each.chunk)
-    return wanted
+    def resized(self, size: int) -> "Input":
+        """This case, made smaller because a target is too slow for it."""
+        smaller = self.wanted._replace(size=size)
+        return Input(self._workspace, smaller, self._replay, asked_size=self.case.size)
 
+    def variant(self, number: int) -> CaseFile:
+        """Text of the same shape and size that no other case has; else the published text."""
+        if not self.varies:
+            return self.published
+        workload, size, _, dialect, _ = self.wanted
+        return self._file(number, lambda: workload.turns(size, dialect, self._seed + number))
 
-def _recorded_cases(file: Path, chunks: Sequence[str], others: Sequence[Wanted]) -> list[Wanted]:
-    if any(each.workload.name == WORKLOAD_NAME for each in others):
-        raise InputError(f"with --corpus, no workload can be named {WORKLOAD_NAME}")
-    workload, *_ = read_corpus(file).as_recorded()
-    return wanted_cases([workload], [corpus_size(workload)], chunks)
+    def small_requests(self, count: int, batch: int = 0) -> CaseFile:
+        """Small turns with this case's options, whose text no other case or batch has."""
+        first = self._seed - (batch + 1) * 1000
+        numbers = range(first, first + count)
+        return self._file((count, batch), lambda: list(map(self._small_turn, numbers)))
 
+    def discard(self) -> None:
+        """Free its disk space."""
+        for file in self._files.values():
+            file.path.unlink(missing_ok=True)
 
-def _share(wanted: list[Wanted], shard: Shard | None) -> list[Wanted]:
-    if not shard:
-        return wanted
-    if shard.of > len(wanted):
-        raise InputError(f"{shard.of} shards are too many for {count(len(wanted), 'case')}")
-    # Dealt by size, so that no shard gets all the large cases.
-    by_size = sorted(range(len(wanted)), key=lambda place: wanted[place].size)
-    return [wanted[place] for place in sorted(by_size[shard.number - 1 :: shard.of])]
+    @cached_property
+    def _seed(self) -> int:
+        return (zlib.crc32(self.case.name.encode()) + 1) << 32
 
+    def _small_turn(self, variant: int) -> Turn:
+        if self.varies:
+            turns = self.wanted.workload.turns(_SMALL_SIZE, self.case.dialect, variant)
+            return turns[0]
+        [turn] = _OTHER_TEXT.turns(_SMALL_SIZE, self.case.dialect, variant)
+        return replace(turn, stream_tools=self._stream_tools, recover=self._recover)
 
-def build_input(
-    workspace: Workspace, workload: Workload, size: int, chunk: str, *, replay: bool = False
-) -> Input:
-    try:
-        turns = [turn_data(turn, chunk) for turn in workload.build(size)]
-        answer_hash = answers.digest([answers.expected(turn["answer"]) for turn in turns])
-        data: CaseData = {
-            "turns": turns,
-            "answer_hash": answer_hash,
-            "needs_streaming": workload.needs_streaming,
-            "whole_tags": keeps_tags_whole(chunk),
-            "replay": replay,
-        }
-        encoded = json.dumps(data, separators=(",", ":")).encode()
-    except Exception as error:  # users write workloads too
-        reason = f"{type(error).__name__}: {error}"
-        raise InputError(f"the workload {workload.name} cannot be built: {reason}") from error
-    if not turns:
-        raise InputError(f"the workload {workload.name} has no turns")
-    file = workspace.new_path(".json")
-    file.write_bytes(encoded)
-    characters = sum(sum(map(len, turn["chunks"])) for turn in turns)
-    chunk_count = sum(len(turn["chunks"]) for turn in turns)
-    input_hash = hashlib.sha256(encoded).hexdigest()
-    case = Case(workload.name, size, chunk, characters, input_hash, None if replay else answer_hash)
-    return Input(case, file, footprint=12 * characters + 250 * chunk_count)
+    def _file(
+        self, key: Hashable, turns: Callable[[], Sequence[Turn]], replay: bool = False
+    ) -> CaseFile:
+        with self._building:
+            if key not in self._files:
+                path = self._workspace.new_path(".json")
+                self._files[key] = write_case(path, turns(), self._cutting, replay)
+            return self._files[key]
 
 
-def turn_data(turn: Turn, chunk: str) -> TurnData:
-    return {
-        "chunks": split(turn.text, chunk),
-        "options": {
-            "tools": [dict(tool) for tool in turn.tools],
-            "thinking": turn.thinking,
-            "stream_tools": turn.stream_tools,
-            "recover": turn.recover,
-            "finish": turn.finish,
-        },
-        "answer": {
-            "reasoning": turn.reasoning,
-            "content": [turn.content] if isinstance(turn.content, str) else list(turn.content),
-            "calls": [list(call) for call in turn.calls],
-        },
-    }
+def build_input(workspace: Workspace, wanted: Wanted, *, replay: bool = False) -> Input:
+    return Input(workspace, wanted, replay)

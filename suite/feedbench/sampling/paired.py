@@ -1,48 +1,44 @@
 """The default protocol: in each round, one fresh process a target, taking turns on one CPU."""
 
+import math
 import queue
 import random
-import statistics
 import threading
 from collections.abc import Callable, Collection, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 
-import psutil
-
 from feedbench import system
 from feedbench.errors import TargetError, UnsupportedError
 from feedbench.sampling.inputs import Input
-from feedbench.sampling.lasting import LastingWorker
-from feedbench.sampling.machine import cpu_quota
 from feedbench.sampling.records import Cell, Round
-from feedbench.sampling.sampler import Sampler, Times
+from feedbench.sampling.runner import TargetRunner, TimedParse
+from feedbench.sampling.sampler import Sampler
+from feedbench.sampling.survey import patience
 from feedbench.sampling.workers import as_finished
 from feedbench.targets.model import Target
-from feedbench.worker.timing import Parse
 
 MAX_LANES = 8
 # Short parses are the noisiest, and the cheapest to repeat.
-_MAX_TURNS = 8
-_TURNS_SECONDS = 0.02
-# With fewer cases than this, starting the processes is most of a round, so each gets more turns.
+_MOST_PARSES = 8
+_PARSES_SECONDS = 0.025
+# With fewer cases than this, starting the processes is most of a round, so each gets more parses.
 _FEW_CASES = 4
-_JUST_QUICKER = 0.95
-# The limits that glibc reaches by itself in a long-lived server. Below them, whether it gives
-# memory back after a parse, and faults it in again in the next, is the luck of a process's layout.
-_STEADY_HEAP = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(64 << 20)}
+# In a shorter parse, the first touch of its memory would show. So it has a full-size warm-up.
+_SHORT_PARSE = 0.01
+_COLUMN_ROUNDS = 8  # memory hardly varies, and is slow to trace
 _WORKER_BYTES = 600 << 20  # enough for a peer that imports PyTorch
 
 
-class Paired(Sampler):
+class PairedSampler(Sampler):
     @cached_property
     def cpus(self) -> list[int]:
         """A CPU for each round that runs at once, as far as quota and memory allow."""
-        lane_bytes = len(self.targets) * (_WORKER_BYTES + max(i.footprint for i in self.inputs))
-        room = min(psutil.virtual_memory().available // lane_bytes, cpu_quota() or MAX_LANES)
+        largest = max(input_.published.footprint for input_ in self.survey.inputs)
+        lane_bytes = len(self.targets) * (_WORKER_BYTES + largest)
+        room = min(system.available_memory() // lane_bytes, system.cpu_limit() or MAX_LANES)
         lanes = max(int(min(room, MAX_LANES)), 1)
-        # The first tends to serve the interrupts, and a hybrid chip's slow cores come last.
-        return system.one_cpu_per_core()[: lanes + 1][-lanes:]
+        return system.one_cpu_per_core()[: lanes + 1][-lanes:]  # the first serves the interrupts
 
     @property
     def lanes(self) -> int:
@@ -79,87 +75,76 @@ class _Lane:
         self.cpu = cpu
         self._sampler = sampler
         self._round = round_
-        self._workers = {
-            target.label: LastingWorker(
+        self._runners = {
+            target.label: TargetRunner(
                 sampler.workspace,
                 target,
                 sampler.plan.limits,
                 cpu=cpu,
-                variables=sampler.hash_seed(round_.number) | _STEADY_HEAP,
+                variables=sampler.hash_seed(round_.number),
                 cancelled=cancelled,
             )
             for target in sampler.targets
         }
+        for runner in self._runners.values():
+            runner.timeout = patience(sampler.plan)
 
     def run(self, cells: Collection[Cell]) -> Round:
         sampler = self._sampler
-        inputs = list(sampler.inputs)
+        inputs = list(sampler.survey.inputs)
         random.shuffle(inputs)
         effort = max(_FEW_CASES / len({cell.case for cell in cells}), 1)
         try:
-            for given in inputs:
-                self._take_turns(given, sampler.wanted(given, cells), effort)
+            for input_ in inputs:
+                if targets := sampler.wanted(input_, cells):
+                    self._take_turns(input_, targets, effort)
         finally:
-            for worker in self._workers.values():
-                worker.close()
-        self._round.builds = {label: w.build for label, w in self._workers.items() if w.build}
+            for runner in self._runners.values():
+                runner.close()
         return self._round
 
-    def _take_turns(self, given: Input, targets: Sequence[Target], effort: float) -> None:
-        order = self._order(given, targets)
-        parses: dict[str, list[Parse]] = {target.label: [] for target in targets}
-        while parses and not _enough(parses.values(), effort):
-            for target in order:
-                if target.label not in parses:
-                    continue
-                if parse := self._turn(target, given):
-                    parses[target.label].append(parse)
+    def _take_turns(self, input_: Input, targets: Sequence[Target], effort: float) -> None:
+        sampler, name = self._sampler, input_.case.name
+        order = [Cell(name, target.label) for target in self._order(input_, targets)]
+        warm_ups, timed = self._counts(input_, order, effort)
+        parses: dict[Cell, list[TimedParse]] = {cell: [] for cell in order}
+        for _ in range(warm_ups + timed):
+            for cell in list(parses):
+                if parse := self._turn(cell, input_):
+                    parses[cell].append(parse)
                 else:
-                    del parses[target.label]
-        for target in targets:
-            cell = Cell(given.case.name, target.label)
-            if own := parses.get(target.label):
-                self._sampler.record(self._round, cell, own, _best(own))
-            self._sampler.on_step()
+                    del parses[cell]
+        columns = sampler.plan.columns if self._round.number < _COLUMN_ROUNDS else []
+        for cell in order:
+            if cell in parses:
+                other_values = self._runners[cell.target].column_values(input_, columns)
+                sampler.record(self._round, cell, parses[cell][warm_ups:], other_values)
+            sampler.on_step()
 
-    def _order(self, given: Input, targets: Sequence[Target]) -> list[Target]:
+    def _counts(self, input_: Input, cells: Sequence[Cell], effort: float) -> tuple[int, int]:
+        """The full-size warm-ups and the timed parses, which are the same for every target."""
+        survey = self._sampler.survey
+        cycle, seconds = survey.cycles[input_.case.name], [survey.seconds[cell] for cell in cells]
+        for cell in cells:
+            self._runners[cell.target].expect_cycle(input_, cycle)
+        if not input_.varies:  # each parse takes a process
+            return 0, cycle
+        wanted = min(_PARSES_SECONDS / max(*seconds, 1e-6), _MOST_PARSES) * effort
+        warm_ups = int(min(seconds) < _SHORT_PARSE and max(seconds) < 10 * _SHORT_PARSE)
+        return warm_ups, math.ceil(wanted / cycle) * cycle
+
+    def _order(self, input_: Input, targets: Sequence[Target]) -> list[Target]:
         """Random, as a rhythm can lock onto the scheduler's; reversed every other round."""
         twin, mirrored = divmod(self._round.number, 2)
-        shuffler = random.Random(f"{self._sampler.seed}/{twin}/{given.case.name}")
+        shuffler = random.Random(f"{self._sampler.seed}/{twin}/{input_.case.name}")
         order = shuffler.sample(targets, len(targets))
         return order[::-1] if mirrored else order
 
-    def _turn(self, target: Target, given: Input) -> Parse | None:
-        """None if the target could not do it."""
+    def _turn(self, cell: Cell, input_: Input) -> TimedParse | None:
+        """None if the target could not do it, or did it wrongly."""
         try:
-            parse: Parse = self._workers[target.label].ask("timing.parse", given)
+            parse = self._runners[cell.target].parse(input_)
         except (TargetError, UnsupportedError) as error:
-            self._sampler.record_error(self._round, Cell(given.case.name, target.label), error)
+            self._sampler.record_error(self._round, cell, error)
             return None
-        return parse
-
-
-def _enough(turns: Collection[list[Parse]], effort: float) -> bool:
-    """Each target's first parse is its warm-up."""
-    return any(
-        len(parses) > _MAX_TURNS * effort
-        or sum(parse["elapsed"] for parse in parses[1:]) > _TURNS_SECONDS * effort
-        for parses in turns
-    )
-
-
-def _best(parses: Sequence[Parse]) -> Times:
-    """Noise only ever adds time, so the least is the truest. A wait is not noise."""
-    warm_up, *timed = parses
-    if waited := any(parse["waited"] for parse in timed):
-        elapsed = statistics.fmean(parse["elapsed"] for parse in timed)
-    else:
-        elapsed = _least(warm_up["elapsed"], [parse["elapsed"] for parse in timed])
-    return Times(_least(warm_up["cpu"], [parse["cpu"] for parse in timed]), elapsed, waited)
-
-
-def _least(warm_up: float, timed: Sequence[float]) -> float:
-    # A warm-up that was just quicker was evidently warm, and is a free second try. One that was
-    # much quicker shows a parser that slows with use, which must not be hidden.
-    least = min(timed)
-    return warm_up if least * _JUST_QUICKER < warm_up < least else least
+        return parse if self._sampler.passes(self._round, cell, parse) else None

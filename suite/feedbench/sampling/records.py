@@ -6,6 +6,7 @@ from msgspec import Meta, Struct
 
 from feedbench.errors import ProblemKind
 from feedbench.units import short_size
+from feedbench_workloads.model import DEFAULT_DIALECT
 
 Protocol = Literal["paired", "pyperf"]
 Column = Literal["memory", "worst-feed"]
@@ -27,14 +28,14 @@ class Shard(Struct, frozen=True):
 
     number: int  # from 1
     of: int
-    table_cases: int = 0  # in all the shards together, which share one error rate
+    table_cases: Annotated[int, Meta(ge=0)] = 0  # in all the shards together, which share one error rate
 
 
 class Plan(Struct, frozen=True, kw_only=True):
     workloads: list[str]  # names, groups and files, as they were given
     sizes: list[int]
     chunks: list[str]
-    dialects: list[str] = []
+    dialects: list[str] = []  # none: they are still to be chosen
     skip: list[str] = []
     tokenizer: str | None = None
     corpus: str | None = None
@@ -54,6 +55,8 @@ class Case(Struct, frozen=True):
     characters: int
     input_hash: str
     answer_hash: str | None  # None for a corpus, which no parser need read perfectly
+    dialect: str = DEFAULT_DIALECT
+    asked_size: int | None = None  # a larger one, at which a target was too slow for the budget
 
     @property
     def is_recorded(self) -> bool:
@@ -61,7 +64,8 @@ class Case(Struct, frozen=True):
 
     @property
     def name(self) -> str:
-        return f"{self.workload}/{short_size(self.size)}/{self.chunk}"
+        name = f"{self.workload}/{short_size(self.size)}/{self.chunk}"
+        return name if self.dialect == DEFAULT_DIALECT else f"{name}/{self.dialect}"
 
 
 class Cell(NamedTuple):
@@ -76,22 +80,27 @@ class Sample(Struct, frozen=True):
 
     cell: Cell
     round: int
-    cpu: Seconds
-    elapsed: Seconds
+    values: dict[str, Annotated[float, Meta(ge=0)]]  # by the names in `quantities.QUANTITIES`
     waited: bool  # the target slept or blocked, which CPU time does not show
-    outputs: int  # how many were checked, warm-ups included
-    output_hash: str
+    outputs: int  # how many were checked
+    output_hash: str  # of its output for the case's published text
+
+    def __post_init__(self) -> None:
+        if not (self.values.get("cpu") and self.values.get("elapsed")):
+            raise ValueError("a sample needs positive times")
 
     def seconds(self, clock: Clock) -> float:
-        return self.cpu if clock == "cpu" else self.elapsed
+        return self.values[clock]
 
 
-class Strain(Struct, frozen=True):
-    """The two figures of a parse that its total time hides."""
+class Behaviour(Struct, frozen=True):
+    """What an untimed pass saw of one target on one case, feed by feed."""
 
     cell: Cell
-    peak_bytes: int  # that the parser had allocated
-    worst_feed: float  # seconds; `finish` counts as a feed
+    output_hash: str
+    fault: str | None = None  # how its output differs from the answer, or its stream is broken
+    streams: bool | None = None  # None where the case has no long value in small chunks
+    held_back: int | None = None  # the most characters; None if its adapter needs whole turns
 
 
 class Problem(Struct, frozen=True):
@@ -101,16 +110,18 @@ class Problem(Struct, frozen=True):
 
 
 class Build(Struct, frozen=True):
-    """What a worker found when it imported a target."""
+    """What a worker found when it ran a target."""
 
     python: str
     version: str
-    source_hash: str  # of the target's imported files
-    streams: bool
+    source_hash: str  # of the target's files that had been loaded once every case was parsed
+    streams: bool = False  # in any case
+    import_hash: str = ""  # of those that its import alone loads, so the same for any plan
+    dependencies: dict[str, str] = {}  # the versions of the other packages that it loaded
+    stand_ins: list[str] = []
 
 
 class Round(Struct):
     number: int
     samples: list[Sample] = []
     problems: list[Problem] = []
-    builds: dict[str, Build] = {}

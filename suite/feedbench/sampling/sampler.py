@@ -1,23 +1,18 @@
-"""What the two protocols share: the order of turns, and the judgement of each outcome."""
+"""What the two protocols share: which cells are still sampled, and the check of every parse."""
 
 import random
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Generator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Generator, Mapping, Sequence
+from pathlib import Path
 
 from feedbench.errors import ImportFailedError, ProblemKind, TargetError, UnsupportedError
 from feedbench.sampling.corpus import public_message
 from feedbench.sampling.inputs import Input
-from feedbench.sampling.records import Cell, Plan, Problem, Round, Sample
+from feedbench.sampling.records import Cell, Plan, Problem, Round
+from feedbench.sampling.runner import TimedParse, as_sample
+from feedbench.sampling.survey import Survey
 from feedbench.targets.model import Target
 from feedbench.targets.workspace import Workspace
-from feedbench.worker.timing import Parse
-
-
-class Times(NamedTuple):
-    cpu: float
-    elapsed: float
-    waited: bool
 
 
 class Sampler(ABC):
@@ -28,18 +23,18 @@ class Sampler(ABC):
         workspace: Workspace,
         plan: Plan,
         targets: Sequence[Target],
-        inputs: Sequence[Input],
+        survey: Survey,
         on_step: Callable[[], None],
     ) -> None:
         self.workspace = workspace
         self.plan = plan
         self.targets = targets
-        self.inputs = inputs
+        self.survey = survey
         self.on_step = on_step
         # A new one each run: a fixed seed would repeat any luck in its orders and hash seeds.
         self.seed = random.getrandbits(32)
-        self._dropped: set[Cell] = set()
-        self._first: dict[Cell, Parse] = {}
+        self._dropped = {problem.cell for problem in survey.problems}
+        self._hashes: dict[tuple[str, str, Path], str] = {}
 
     @property
     def lanes(self) -> int:
@@ -57,44 +52,42 @@ class Sampler(ABC):
         seed = random.Random(f"{self.seed}/{number}").randrange(1, 1 << 32)
         return {"PYTHONHASHSEED": str(seed)}
 
-    def wanted(self, given: Input, cells: Collection[Cell]) -> list[Target]:
+    def wanted(self, input_: Input, cells: Collection[Cell]) -> list[Target]:
         return [
             target
             for target in self.targets
-            if (cell := Cell(given.case.name, target.label)) in cells and cell not in self._dropped
+            if (cell := Cell(input_.case.name, target.label)) in cells and cell not in self._dropped
         ]
 
     def record_error(
         self, round_: Round, cell: Cell, error: TargetError | UnsupportedError
     ) -> None:
-        for case in (given.case for given in self.inputs):
+        for case in (input_.case for input_ in self.survey.inputs):
             if isinstance(error, ImportFailedError) or case.name == cell.case:
                 dropped = Cell(case.name, cell.target)
                 self._drop(round_, dropped, error.kind, public_message(error, case))
 
-    def record(self, round_: Round, cell: Cell, parses: Sequence[Parse], times: Times) -> None:
-        """Keep these times as a sample, if every parse, warm-ups included, came out right."""
-        if fault := self._fault(cell, parses):
+    def passes(self, round_: Round, cell: Cell, parse: TimedParse) -> bool:
+        """Whether this parse did what the survey saw. If not, the cell is dropped as wrong."""
+        seen, checked = self.survey.behaviours[cell], parse.checked
+        fault = None if seen.fault else checked["fault"]
+        # Targets that gave one output in the survey must do so for every variant, right or not.
+        text = cell.case, seen.output_hash, parse.text.path
+        if self._hashes.setdefault(text, checked["output_hash"]) != checked["output_hash"]:
+            fault = fault or "its output differs from one parse to the next, or from its partner's"
+        if fault:
             self._drop(round_, cell, "wrong", self.workspace.anonymous(fault))
-            return
-        round_.samples.append(
-            Sample(cell, round_.number, *times, len(parses), parses[0]["output_hash"])
-        )
+        return not fault
 
-    def _fault(self, cell: Cell, parses: Sequence[Parse]) -> str | None:
-        first = self._first.setdefault(cell, parses[0])
-        for parse in parses:
-            if parse["difference"]:
-                return parse["difference"]
-            if parse["output_hash"] != first["output_hash"]:
-                return "its output differs from one parse to the next"
-        baseline = self._first.get(Cell(cell.case, self.targets[0].label), first)
-        if broken := set(first["misread"]) - set(baseline["misread"]):
-            return (
-                f"it misreads {len(broken)} of the turns that the baseline reads;"
-                " feedbench check --corpus shows them"
-            )
-        return None
+    def record(
+        self,
+        round_: Round,
+        cell: Cell,
+        parses: Sequence[TimedParse],
+        other_values: Sequence[Mapping[str, float]] = (),
+    ) -> None:
+        output_hash = self.survey.behaviours[cell].output_hash
+        round_.samples.append(as_sample(cell, round_.number, parses, output_hash, other_values))
 
     def _drop(self, round_: Round, cell: Cell, kind: ProblemKind, message: str) -> None:
         self._dropped.add(cell)

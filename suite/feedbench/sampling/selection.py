@@ -8,17 +8,29 @@ from pathlib import Path
 
 from feedbench.errors import InputError
 from feedbench_workloads import WORKLOADS, Workload
+from feedbench_workloads.dialects import DIALECTS
 
 GROUPS = list(dict.fromkeys(workload.group for workload in WORKLOADS.values()))
 
 
-def select_workloads(names: Sequence[str]) -> list[Workload]:
+def select_workloads(names: Sequence[str], skip: Sequence[str] = ()) -> list[Workload]:
     chosen: dict[str, Workload] = {}
     for name in names:
         for workload in _own_workloads(Path(name)) if name.endswith(".py") else _built_in(name):
             if chosen.setdefault(workload.name, workload) is not workload:
                 raise InputError(f"two workloads are named {workload.name}")
-    return list(chosen.values())
+    # A name that is not among them is checked all the same, for it may be misspelt.
+    skipped = {*skip, *(w.name for name in skip if name not in chosen for w in _built_in(name))}
+    if chosen and skipped >= chosen.keys():
+        raise InputError("--skip leaves no workload")
+    return [workload for name, workload in chosen.items() if name not in skipped]
+
+
+def select_dialects(names: Sequence[str]) -> list[str]:
+    for name in names:
+        if name != "all" and name not in DIALECTS:
+            raise InputError(f"unknown dialect {name!r}; they are {', '.join(DIALECTS)} and all")
+    return [name for name in DIALECTS if name in names or "all" in names]
 
 
 def _built_in(name: str) -> list[Workload]:

@@ -11,9 +11,9 @@ import psutil
 
 from feedbench import system
 from feedbench.errors import ImportFailedError, TargetError, UnsupportedError
-from feedbench.sampling.inputs import Input
+from feedbench.sampling.case_files import CaseFile
 from feedbench.sampling.records import Limits
-from feedbench.sampling.watching import WATCH_SECONDS, Watched
+from feedbench.sampling.processes import WATCH_SECONDS, WorkerProcess
 from feedbench.targets.model import Target
 from feedbench.targets.workspace import Workspace
 from feedbench.worker.loading import Source
@@ -21,7 +21,7 @@ from feedbench.worker.loading import Source
 Outcome = TypeVar("Outcome")
 
 
-class Worker(Watched):
+class Worker(WorkerProcess):
     """A fresh process that has imported a target and takes requests. See `worker.server`."""
 
     def __init__(
@@ -35,12 +35,11 @@ class Worker(Watched):
     ) -> None:
         super().__init__(workspace, target, ["server"], limits, variables, cancelled, cpu)
         with self._closed_on_error(), at_import():
-            self._send(source_of(target))
-            self.ask("session.load")
+            self.ask("load", source=source_of(target))
 
-    def ask(self, operation: str, on: Input | None = None, **arguments: Any) -> Any:
+    def ask(self, operation: str, on: CaseFile | None = None, **arguments: Any) -> Any:
         """Raises TargetError or UnsupportedError; after the first, the worker may be `closed`."""
-        self._send([operation, {"case": str(on.file), **arguments} if on else arguments])
+        self._send([operation, {"case": str(on.path), **arguments} if on else arguments])
         value = self.reply(on.footprint if on else 0)
         if on:  # a short parse is over before the watch looks at it
             with contextlib.suppress(OSError, IndexError, psutil.Error):  # it may just have died

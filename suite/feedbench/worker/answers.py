@@ -7,8 +7,10 @@ passage of content is ignored. All else must be equal, types included.
 
 import hashlib
 import json
+import marshal
 import operator
 import re
+from collections.abc import Iterable
 from itertools import takewhile
 from typing import Any, TypedDict
 
@@ -33,15 +35,15 @@ def expected(answer: Answer) -> dict[str, Any]:
     }
 
 
-def observed(output: Output, answer: Answer, streaming: bool) -> dict[str, Any]:
-    """The output in the form that is compared and hashed."""
+def observed(output: Output, answer: Answer) -> dict[str, Any]:
+    """The output in that form. A call that came whole stands for its own pieces."""
     content = output["content"]
     if (answer["calls"] or answer["reasoning"]) and _holds_passages(content, answer["content"]):
         content = "".join(answer["content"])
-    whole = [arguments for _, arguments in output["calls"]]
+    calls = zip(output["calls"], output["streamed"], strict=True)
     return {
         "calls": output["calls"],
-        "streamed": list(map(_json_value, output["streamed"])) if streaming else whole,
+        "streamed": [_json_value(pieces) if pieces else whole for (_, whole), pieces in calls],
         "content": content,
         "reasoning": output["reasoning"].strip(),
     }
@@ -49,15 +51,24 @@ def observed(output: Output, answer: Answer, streaming: bool) -> dict[str, Any]:
 
 def trimmed_calls(calls: list[list[Any]]) -> list[str]:
     """Calls as a corpus labels them: values without their outer whitespace."""
-    return [_spelled([name, _trimmed(arguments)]) for name, arguments in calls]
+    return [spelled([name, _trimmed(arguments)]) for name, arguments in calls]
 
 
 def digest(value: Any) -> str:
-    return hashlib.sha256(_spelled(value).encode()).hexdigest()
+    return hashlib.sha256(spelled(value).encode()).hexdigest()
+
+
+def joint_digest(spellings: Iterable[str]) -> str:
+    """The `digest` of the list of the values that are spelled so, without building that list."""
+    joint = hashlib.sha256(b"[")
+    for number, spelling in enumerate(spellings):
+        joint.update((f", {spelling}" if number else spelling).encode())
+    joint.update(b"]")
+    return joint.hexdigest()
 
 
 def first_difference(want: Any, got: Any, where: str = "") -> str | None:
-    if _spelled(want) == _spelled(got):
+    if _identical(want, got) or spelled(want) == spelled(got):
         return None
     if isinstance(want, str) and isinstance(got, str):
         at = sum(takewhile(bool, map(operator.eq, want, got)))
@@ -74,7 +85,15 @@ def first_difference(want: Any, got: Any, where: str = "") -> str | None:
     return next(filter(None, (first_difference(*part) for part in parts)))
 
 
-def _spelled(value: Any) -> str:
+def _identical(want: Any, got: Any) -> bool:
+    """Far quicker than spelling both, and it too tells types apart."""
+    try:
+        return marshal.dumps(want, 2) == marshal.dumps(got, 2)  # later versions record sharing
+    except ValueError:  # it holds objects of the parser's own classes
+        return False
+
+
+def spelled(value: Any) -> str:
     # Unlike ==, JSON tells 1, 1.0 and True apart.
     return json.dumps(value, sort_keys=True, default=repr)
 
@@ -88,7 +107,7 @@ def _trimmed(arguments: Any) -> Any:
 def _json_value(text: str) -> Any:
     try:
         return json.loads(text)
-    except ValueError:
+    except (ValueError, RecursionError):
         return f"not JSON: {text}"
 
 

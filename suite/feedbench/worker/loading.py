@@ -10,7 +10,9 @@ from types import ModuleType
 from typing import Any, TypedDict
 
 from feedbench.errors import TargetError
-from feedbench.worker.adapters import Adapter
+from feedbench.worker.adapters import Adapter, stand_ins
+
+_USERS_ADAPTER = "feedbench_user_adapter"
 
 
 class Source(TypedDict):
@@ -24,6 +26,7 @@ class Source(TypedDict):
 
 def load_adapter(source: Source) -> Adapter:
     root, package = source["root"], source["package"]
+    stand_ins.prepare_imports(package)
     if root:
         sys.path.insert(0, root)
         sys.meta_path.insert(0, _RootFirst(root, package))
@@ -34,9 +37,20 @@ def load_adapter(source: Source) -> Adapter:
         from feedbench.worker.adapters.native import Native
 
         adapter = Native(_find_class(source["entry"] or ""))
-    if root:
-        _prove_origin(root, package)
+    prove_origin(source)
     return adapter
+
+
+def prove_origin(source: Source) -> None:
+    root, package = source["root"], source["package"]
+    if not root:
+        return
+    files = _module_files(package)
+    strangers = [name for name, path in files.items() if not path.startswith(root + os.sep)]
+    if package and strangers:
+        raise TargetError(f"{strangers[0]} was imported from outside the target")
+    if len(strangers) == len(files):
+        raise TargetError("none of the target's own files was imported")
 
 
 def own_files(source: Source) -> dict[str, str]:
@@ -50,6 +64,28 @@ def own_files(source: Source) -> dict[str, str]:
     else:
         paths = []
     return {os.path.relpath(path, root).replace(os.sep, "/"): path for path in paths}
+
+
+def adapter_file() -> dict[str, str]:
+    """As `own_files`, for an adapter that was named by its file."""
+    return {"<adapter>": path for path in _module_files(_USERS_ADAPTER).values()}
+
+
+def dependencies(source: Source) -> list[str]:
+    """The modules that have been imported and are neither the target's nor ours, in order."""
+    own = set(own_files(source).values())
+    others = (source["package"], "feedbench", _USERS_ADAPTER, "__main__")
+    return [
+        name
+        for name, path in _module_files().items()
+        if path not in own and name.partition(".")[0] not in others
+    ]
+
+
+def dependency_versions(source: Source) -> dict[str, str]:
+    names = sorted(set(dependencies(source)) - sys.stdlib_module_names)
+    versions = {name: vars(sys.modules[name]).get("__version__") for name in names}
+    return {n: v for n, v in versions.items() if type(v) is str and n.isidentifier()}
 
 
 class _RootFirst:
@@ -85,7 +121,7 @@ def _find_class(name: str) -> Any:
 
 
 def _import_file(path: str) -> ModuleType:
-    spec = importlib.util.spec_from_file_location("feedbench_user_adapter", path)
+    spec = importlib.util.spec_from_file_location(_USERS_ADAPTER, path)
     assert spec and spec.loader
     sys.modules[spec.name] = module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
@@ -100,12 +136,3 @@ def _module_files(package: str | None = None) -> dict[str, str]:
         if package in (None, name.partition(".")[0])
     }
     return {name: path for name, path in files.items() if isinstance(path, str)}
-
-
-def _prove_origin(root: str, package: str | None) -> None:
-    files = _module_files(package)
-    strangers = [name for name, path in files.items() if not path.startswith(root + os.sep)]
-    if package and strangers:
-        raise TargetError(f"{strangers[0]} was imported from outside the target")
-    if len(strangers) == len(files):
-        raise TargetError("none of the target's own files was imported")

@@ -1,8 +1,8 @@
 """Answers the harness's requests, one line of JSON each way.
 
-The worker greets the harness with its process id. The harness's first line says which target to
-load. Each later one is `[operation, arguments]`, where the operation is `module.function` within
-this package; the function gets the session first.
+The worker greets the harness with the protocol's version and its process id. Each request is
+`[operation, arguments]`. Beside the protocol's own operations, a Python worker takes any
+`module.function` within this package; the function gets the session first.
 """
 
 import importlib
@@ -16,14 +16,26 @@ from feedbench.worker.session import Session
 
 # Starts each reply. The interpreter's own start-up, or pyperf, may print before we can stop it.
 REPLY_MARK = b"\x1e"
+PROTOCOL = 1
+
+_MODULE_BY_OPERATION = {
+    "load": "session",
+    "describe": "session",
+    "parse": "timing",
+    "inspect": "inspection",
+}
 
 
 def main() -> None:
     requests, replies = take_standard_streams()
-    reply(replies, os.getpid)
-    session = Session(json.loads(requests.readline()))
+    reply(replies, greeting)
+    session = Session()
     for line in requests:
         reply(replies, _perform, session, *json.loads(line))
+
+
+def greeting() -> dict[str, int]:
+    return {"protocol": PROTOCOL, "pid": os.getpid()}
 
 
 def take_standard_streams() -> tuple[BinaryIO, BinaryIO]:
@@ -64,6 +76,7 @@ def describe_error(error: BaseException) -> str:
 
 
 def _perform(session: Session, operation: str, arguments: dict[str, Any]) -> Any:
-    module, function = operation.split(".")
+    module, _, function = operation.rpartition(".")
+    module = module or _MODULE_BY_OPERATION[function]
     perform = getattr(importlib.import_module(f"feedbench.worker.{module}"), function)
     return perform(session, **arguments)

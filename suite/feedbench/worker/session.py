@@ -1,43 +1,22 @@
 """A worker's state: its target's adapter, and the case at hand."""
 
-import gc
 import hashlib
 import json
 import sys
-from typing import Any, TypedDict
+from collections.abc import Mapping
+from typing import Any
 
-from feedbench.errors import UnsupportedError
-from feedbench.worker.adapters import Adapter, Options
-from feedbench.worker.answers import Answer
-from feedbench.worker.loading import Source, load_adapter, own_files
-
-
-class TurnData(TypedDict):
-    chunks: list[str]
-    options: Options
-    answer: Answer
-
-
-class CaseData(TypedDict):
-    """A case as its file holds it."""
-
-    turns: list[TurnData]
-    answer_hash: str
-    needs_streaming: bool
-    whole_tags: bool
-    replay: bool  # recorded output: only its calls are known, and no parser reads them all
-
-
-#: An output's hash, its first difference from the answer, and a replay's misread turns.
-Checked = tuple[str, str | None, list[int]]
+from feedbench.worker import loading
+from feedbench.worker.adapters import Adapter
+from feedbench.worker.cases import CaseData
 
 
 class Session:
+    source: loading.Source
     adapter: Adapter
-    last_check: tuple[bytes, Checked] | None = None
+    files_at_import: dict[str, str]
 
-    def __init__(self, source: Source) -> None:
-        self.source = source
+    def __init__(self) -> None:
         self._cases: dict[str, CaseData] = {}
 
     def case(self, path: str) -> CaseData:
@@ -45,48 +24,47 @@ class Session:
         if path not in self._cases:
             self._cases.clear()
             with open(path, encoding="utf-8") as file:
-                self._cases[path] = self._supported(json.load(file))
+                self._cases[path] = json.load(file)
         return self._cases[path]
 
-    def _supported(self, case: CaseData) -> CaseData:
-        adapter = self.adapter
-        for turn in case["turns"]:
-            options = turn["options"]
-            if case["replay"] and "recover" not in adapter.switches:
-                options["recover"] = False
-            for switch, value in options.items():
-                if value is True and switch not in adapter.switches:
-                    raise UnsupportedError(f"it has no {switch} option")
-        if case["needs_streaming"] and not adapter.streams:
-            raise UnsupportedError("it does not stream arguments")
-        if adapter.whole_tags and not case["whole_tags"]:
-            raise UnsupportedError("it needs chunks that keep tags whole, such as --chunk tags:16")
-        return case
 
-
-def load(session: Session) -> None:
+def load(session: Session, source: loading.Source) -> None:
     """Import the target."""
-    session.adapter = load_adapter(session.source)
-    gc.freeze()  # or each collection between parses would walk all that a large import made
+    session.source = source
+    session.adapter = loading.load_adapter(source)
+    session.files_at_import = loading.own_files(source)
 
 
 def describe(session: Session) -> dict[str, Any]:
-    """What is being measured, as `sampling.records.Build` holds it."""
+    """What is being measured, as `sampling.records.Build` holds it. Ask after the parses."""
     import platform
 
-    files = own_files(session.source)
-    digest = hashlib.sha256()
-    for name, path in sorted(files.items()):
-        with open(path, "rb") as file:  # a Windows checkout must hash as a Linux one does
-            digest.update(name.encode() + b"\0" + file.read().replace(b"\r\n", b"\n") + b"\0")
-    package = sys.modules.get(session.source["package"] or "")
+    source = session.source
+    loading.prove_origin(source)
+    package = sys.modules.get(source["package"] or "")
     return {
         "python": f"{platform.python_implementation()} {platform.python_version()}",
         "version": str(getattr(package, "__version__", "")),
-        "source_hash": digest.hexdigest(),
-        "streams": session.adapter.streams,
+        "source_hash": _hash(loading.own_files(source) | loading.adapter_file()),
+        "import_hash": _hash(session.files_at_import),
+        "dependencies": loading.dependency_versions(source),
+        "stand_ins": list(session.adapter.stand_ins),
+        "whole_tags": session.adapter.whole_tags,
+        "dialects": list(session.adapter.dialects),
     }
 
 
 def imported_files(session: Session) -> list[str]:
-    return sorted(own_files(session.source))
+    return sorted(loading.own_files(session.source))
+
+
+def dependencies(session: Session) -> list[str]:
+    return loading.dependencies(session.source)
+
+
+def _hash(files: Mapping[str, str]) -> str:
+    digest = hashlib.sha256()
+    for name, path in sorted(files.items()):
+        with open(path, "rb") as file:  # a Windows checkout must hash as a Linux one does
+            digest.update(name.encode() + b"\0" + file.read().replace(b"\r\n", b"\n") + b"\0")
+    return digest.hexdigest()

@@ -1,107 +1,66 @@
-"""The one timed loop, and the check of every output that it produces."""
+"""The one timed loop. It does what a server does with a request."""
 
-import contextlib
 import gc
-import marshal
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any, TypedDict
 
-from feedbench.worker import answers, clocks
-from feedbench.worker.adapters import Adapter, Output, Start
-from feedbench.worker.session import CaseData, Checked, Session
-
-Prepared = list[tuple[Start, list[str]]]
+from feedbench.worker import clocks, outputs
+from feedbench.worker.adapters import Adapter, Log, stand_ins
+from feedbench.worker.cases import CaseData, Request, requests
+from feedbench.worker.session import Session
 
 _SHORTEST_TIME = 1e-7  # a clock may not tick at all during a parse, and ratios need more than zero
 
 
 class Parse(TypedDict):
-    """One timed pass over a case."""
+    """One timed pass over a case. Its times are in seconds, one for each turn."""
 
-    cpu: float
-    elapsed: float
+    cpu: list[float]
+    elapsed: list[float]
     waited: bool
-    output_hash: str
-    difference: str | None
-    misread: list[int]  # the turns of a replay that were not read as labelled
-
-
-def prepare(adapter: Adapter, case: CaseData) -> Prepared:
-    return [(adapter.prepare(turn["options"]), turn["chunks"]) for turn in case["turns"]]
-
-
-def drive(turns: Prepared) -> list[list[Any]]:
-    """Feed each turn to a new parser. This is all that is timed."""
-    outputs = []
-    for start, chunks in turns:
-        emitted: list[Any] = []
-        feed, finish = start()
-        for chunk in chunks:
-            emitted += feed(chunk)
-        emitted += finish()
-        outputs.append(emitted)
-    return outputs
-
-
-@contextlib.contextmanager
-def collector_off() -> Iterator[None]:
-    """We keep events that a server would drop, and the parser must not pay for walking them."""
-    gc.collect()
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
+    checked: outputs.Checked
 
 
 def parse(session: Session, case: str) -> Parse:
-    data = session.case(case)
-    turns = prepare(session.adapter, data)
-    with collector_off():
-        waits, cpu, elapsed = clocks.waits(), clocks.cpu(), clocks.elapsed()
-        emitted = drive(turns)
-        elapsed, cpu, waits = clocks.elapsed() - elapsed, clocks.cpu() - cpu, clocks.waits() - waits
-    output_hash, difference, misread = _check_unless_repeated(session, case, emitted)
-    return {
-        "cpu": max(cpu, _SHORTEST_TIME),
-        "elapsed": max(elapsed, _SHORTEST_TIME),
-        "waited": waits > 0,
-        "output_hash": output_hash,
-        "difference": difference,
-        "misread": misread,
-    }
+    return timed(session.adapter, session.case(case))
 
 
-def _check_unless_repeated(session: Session, case: str, emitted: list[list[Any]]) -> Checked:
-    """An output that equals the last one byte for byte has its verdict, for far less work."""
-    outputs = list(map(session.adapter.read, emitted))
-    try:
-        # Unlike ==, this tells types apart. Later versions also record which objects are shared.
-        spelled = marshal.dumps((case, outputs), 2)
-    except ValueError:  # it holds objects of the parser's own classes
-        return check(session.adapter, session.case(case), outputs)
-    if not session.last_check or session.last_check[0] != spelled:
-        session.last_check = spelled, check(session.adapter, session.case(case), outputs)
-    return session.last_check[1]
+def timed(adapter: Adapter, case: CaseData) -> Parse:
+    cpus, elapseds, waits = [], [], []
+
+    def logs() -> Iterator[Log]:
+        for request in requests(adapter, case):
+            log: Log = []
+            set_aside_heap()
+            with stand_ins.guard():
+                waited, cpu, elapsed = clocks.waits(), clocks.cpu(), clocks.elapsed()
+                serve(adapter, request, log)
+                elapsed, cpu = clocks.elapsed() - elapsed, clocks.cpu() - cpu
+                waits.append(clocks.waits() - waited)
+            cpus.append(max(cpu, _SHORTEST_TIME))
+            elapseds.append(max(elapsed, _SHORTEST_TIME))
+            yield log
+
+    checked = outputs.check(case, logs(), adapter.confirms_calls)
+    return {"cpu": cpus, "elapsed": elapseds, "waited": any(waits), "checked": checked}
 
 
-def check(adapter: Adapter, case: CaseData, outputs: list[Output]) -> Checked:
-    if case["replay"]:
-        return _check_replay(case, outputs)
-    turns = case["turns"]
-    got = [
-        answers.observed(output, t["answer"], adapter.streams and t["options"]["stream_tools"])
-        for output, t in zip(outputs, turns, strict=True)
-    ]
-    output_hash = answers.digest(got)
-    if output_hash != case["answer_hash"]:
-        for number, turn in enumerate(turns):
-            if found := answers.first_difference(answers.expected(turn["answer"]), got[number]):
-                return output_hash, f"turn {number + 1}, {found}" if len(turns) > 1 else found, []
-    return output_hash, None, []
+def set_aside_heap() -> None:
+    """Leave the collector only what the coming request makes, as a server that freezes does."""
+    gc.collect()
+    gc.freeze()
 
 
-def _check_replay(case: CaseData, outputs: list[Output]) -> tuple[str, None, list[int]]:
-    got = [answers.trimmed_calls(output["calls"]) for output in outputs]
-    labels = [answers.trimmed_calls(turn["answer"]["calls"]) for turn in case["turns"]]
-    return answers.digest(got), None, [n for n, label in enumerate(labels) if got[n] != label]
+def serve(adapter: Adapter, request: Request, log: Log) -> None:
+    """All that is timed: the parse, the reading of its events, and the freeing of its garbage."""
+    adapter.relay(chain.from_iterable(_returns(request)), log)
+    gc.collect()
+
+
+def _returns(request: Request) -> Iterator[Any]:
+    """Lazy, so that each feed's events are read and dropped before the next feed."""
+    start, pieces = request
+    feed, finish = start()
+    yield from map(feed, pieces)
+    yield finish()

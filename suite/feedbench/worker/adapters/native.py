@@ -1,12 +1,15 @@
 """Parsers with callstream's interface, Strata's among them."""
 
 import inspect
+from collections.abc import Iterable
 from typing import Any
 
-from feedbench.worker.adapters import Adapter, Feed, Finish, Options, Output, Start
+from feedbench.worker.adapters import Adapter, Feed, Finish, Log, Options, Start
 
 
 class Native(Adapter):
+    completes = True  # it has one entry point, which takes a whole text as well
+
     def __init__(self, parser_class: Any) -> None:
         self._class = parser_class
         # Older parsers lack some options, and their `finish` takes no reason.
@@ -17,13 +20,16 @@ class Native(Adapter):
             for switch in ("thinking", "stream_tools", "recover")
             if takes_any or switch in parameters
         )
-        self.streams = "stream_tools" in self.switches
+        self.dialects = getattr(parser_class, "dialects", Adapter.dialects)
+        self._takes_dialect = takes_any or "dialect" in parameters
         self._takes_reason = len(inspect.signature(parser_class.finish).parameters) > 1
 
     def prepare(self, options: Options) -> Start:
         parser_class = self._class
         keywords = {key: value for key, value in options.items() if key in self.switches}
         keywords["tools"] = options["tools"]
+        if self._takes_dialect and options["dialect"] not in Adapter.dialects:
+            keywords["dialect"] = options["dialect"]
         reason = (options["finish"],) if self._takes_reason else ()
 
         def start() -> tuple[Feed, Finish]:
@@ -32,22 +38,18 @@ class Native(Adapter):
 
         return start
 
-    def read(self, emitted: list[Any]) -> Output:
-        texts: dict[str, list[str]] = {"reasoning": [], "content": [], "tool_args": []}
-        calls, streamed = [], []
-        for event in emitted:
+    def relay(self, items: Iterable[Any], log: Log) -> None:
+        for event in items:
             kind = event.kind
-            if kind in texts:
-                texts[kind].append(event.text)
+            if kind == "tool_args":
+                log += kind, getattr(event.call, "id", None), event.text
+            elif kind == "content" or kind == "reasoning":
+                log += kind, None, event.text
             elif kind == "tool_start":
-                texts["tool_args"].clear()  # of a call that was announced and never finished
+                log += kind, getattr(event.call, "id", None), event.call.name
             elif kind == "tool_call":
-                calls.append([event.call.name, event.call.arguments])
-                streamed.append("".join(texts["tool_args"]))
-                texts["tool_args"].clear()
-        return {
-            "reasoning": "".join(texts["reasoning"]),
-            "content": "".join(texts["content"]),
-            "calls": calls,
-            "streamed": streamed,
-        }
+                call = event.call
+                arguments = call.arguments
+                # A copy, since a server has sent them by the time that the parser runs again.
+                sent = dict(arguments) if hasattr(arguments, "keys") else arguments
+                log += kind, getattr(call, "id", None), (call.name, sent)

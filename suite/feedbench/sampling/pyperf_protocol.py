@@ -1,5 +1,6 @@
 """The `pyperf` protocol: every sample from a pyperf worker of its own, one process at a time."""
 
+import contextlib
 import json
 from collections.abc import Callable, Collection, Generator
 from pathlib import Path
@@ -9,9 +10,10 @@ import pyperf
 
 from feedbench.errors import TargetError, UnsupportedError
 from feedbench.sampling.inputs import Input
-from feedbench.sampling.records import Build, Cell, Round
-from feedbench.sampling.sampler import Sampler, Times
-from feedbench.sampling.watching import Watched
+from feedbench.sampling.records import Cell, Round
+from feedbench.sampling.processes import WorkerProcess
+from feedbench.sampling.runner import TargetRunner, timed_parse
+from feedbench.sampling.sampler import Sampler
 from feedbench.sampling.workers import at_import, source_of
 from feedbench.targets.model import Target
 
@@ -20,7 +22,7 @@ WARM_UPS = 2
 _OPTIONS = ("--processes=1", "--loops=1", f"--warmups={WARM_UPS}", "--values=1", "--copy-env")
 
 
-class Published(Sampler):
+class PyperfSampler(Sampler):
     def rounds(
         self, numbers: range, cells: Collection[Cell], in_time: Callable[[], bool]
     ) -> Generator[Round]:
@@ -28,28 +30,29 @@ class Published(Sampler):
             if not in_time():
                 return
             round_ = Round(number)
-            for given in self.inputs:
-                targets = self.wanted(given, cells)
+            for input_ in self.survey.inputs:
+                targets = self.wanted(input_, cells)
                 for target in targets[::-1] if number % 2 else targets:
-                    cell = Cell(given.case.name, target.label)
+                    cell = Cell(input_.case.name, target.label)
                     try:
-                        self._sample(round_, cell, target, given)
+                        self._sample(round_, cell, target, input_)
                     except (TargetError, UnsupportedError) as error:
                         self.record_error(round_, cell, error)
                     self.on_step()
             yield round_
 
-    def _sample(self, round_: Round, cell: Cell, target: Target, given: Input) -> None:
+    def _sample(self, round_: Round, cell: Cell, target: Target, input_: Input) -> None:
         job = self.workspace.new_path(".json")
         # A target's interpreter need not have these; it borrows ours if so.
         lent = {p.__name__: str(Path(p.__file__ or "").parent) for p in (psutil, pyperf)}
-        order = {"source": source_of(target), "case": str(given.file), "lent_packages": lent}
+        order = {"source": source_of(target), "case": str(input_.published.path), "lent_packages": lent}
         job.write_text(json.dumps(order))
-        program, hash_seed = ["published", str(job), *_OPTIONS], self.hash_seed(round_.number)
-        with Watched(self.workspace, target, program, self.plan.limits, hash_seed) as run:
+        program, hash_seed = ["pyperf_worker", str(job), *_OPTIONS], self.hash_seed(round_.number)
+        text, limits = input_.published, self.plan.limits
+        with WorkerProcess(self.workspace, target, program, limits, hash_seed) as process:
             with at_import():
-                run.reply()
-            round_.builds[target.label] = Build(**run.reply())
-            parses = [run.reply(given.footprint) for _ in range(WARM_UPS + 1)]
-        timed = parses[-1]
-        self.record(round_, cell, parses, Times(timed["cpu"], timed["elapsed"], timed["waited"]))
+                process.reply()
+            parses = [timed_parse(text, process.reply(text.footprint)) for _ in range(WARM_UPS + 1)]
+        if all(self.passes(round_, cell, parse) for parse in parses):
+            with contextlib.closing(TargetRunner(self.workspace, target, limits)) as runner:
+                self.record(round_, cell, parses[-1:], runner.column_values(input_, self.plan.columns))

@@ -23,7 +23,7 @@ def main() -> None:
             launch.import_from(folder)
     import pyperf
 
-    state = session.Session(job["source"])
+    state = session.Session()
 
     def record(action: Callable[..., Any], *arguments: Any) -> Any:
         """Send the outcome to the harness, which ends this process if it is an error."""
@@ -31,12 +31,11 @@ def main() -> None:
 
     def time_parse(loops: int) -> Any:
         if not hasattr(state, "adapter"):  # so that pyperf's manager never imports the target
-            server.reply(_replies(), os.getpid)
-            record(session.load)
-            record(session.describe)
-        return record(timing.parse, job["case"])["elapsed"]
+            server.reply(_replies(), server.greeting)
+            record(session.load, job["source"])
+        return sum(record(timing.parse, job["case"])["elapsed"])
 
-    runner = pyperf.Runner(program_args=(launch.__file__, "published", job_file))
+    runner = pyperf.Runner(program_args=(launch.__file__, "pyperf_worker", job_file))
     runner.bench_time_func("parse", time_parse)
 
 

@@ -15,13 +15,13 @@ from typing import IO, Any, Self
 import psutil
 
 from feedbench import system
-from feedbench.errors import ImportFailedError, TargetError, UnsupportedError
+from feedbench.errors import ImportFailedError, TargetError, TimedOutError, UnsupportedError
 from feedbench.sampling.records import Limits
 from feedbench.targets.model import Target
 from feedbench.targets.workspace import Workspace
 from feedbench.units import long_size
 from feedbench.worker import launch
-from feedbench.worker.server import REPLY_MARK
+from feedbench.worker.server import PROTOCOL, REPLY_MARK
 
 WATCH_SECONDS = 0.1
 _START_ATTEMPTS = 3
@@ -31,7 +31,7 @@ class _EndedError(TargetError):
     """The process ended by itself, and not because it passed a limit."""
 
 
-class Watched:
+class WorkerProcess:
     """A process in a target's interpreter that runs one of the worker's programs."""
 
     closed: bool
@@ -47,7 +47,7 @@ class Watched:
         cpu: int | None = None,
     ) -> None:
         self._workspace = workspace
-        self._limits = Limits()  # the user's are for the target, not for its interpreter's start
+        self.limits = Limits()  # the user's are for the target, not for its interpreter's start
         self._allowance = 0
         self._cancelled = cancelled or threading.Event()
         # Until it greets us, none of the target's code has run. An exit is then the machine's
@@ -59,7 +59,7 @@ class Watched:
             except TargetError as error:
                 if not (attempts_left and isinstance(error, _EndedError)):
                     raise ImportFailedError(f"its interpreter did not start: {error}") from error
-        self._limits = limits
+        self.limits = limits
 
     def __enter__(self) -> Self:
         return self
@@ -97,7 +97,7 @@ class Watched:
                 stdout=subprocess.PIPE,
                 stderr=errors,
                 cwd=target.root or self._workspace.folder,
-                env=_environment(self._workspace, variables),
+                env=environment(self._workspace, target) | dict(variables),
             )
         self.process = self._tree.process
         self.closed = False
@@ -107,7 +107,10 @@ class Watched:
         threading.Thread(target=_read_replies, args=pipe, daemon=True).start()
         with self._closed_on_error():
             _pin(self.process.pid, cpu)
-            self.pid: int = self.reply()  # what we started may be only a launcher
+            greeting = self.reply()
+            if greeting["protocol"] != PROTOCOL:
+                raise TargetError(f"it speaks protocol {greeting['protocol']}, not {PROTOCOL}")
+            self.pid: int = greeting["pid"]  # what we started may be only a launcher
             _pin(self.pid, cpu)
 
     @contextlib.contextmanager
@@ -120,20 +123,20 @@ class Watched:
 
     def _next_line(self) -> bytes:
         """Empty once the process has ended."""
-        deadline = time.monotonic() + self._limits.timeout
+        deadline = time.monotonic() + self.limits.timeout
         while not self._cancelled.is_set():
             with contextlib.suppress(queue.Empty):
                 return self._lines.get(timeout=WATCH_SECONDS)
             if self.process.poll() is not None and self._lines.empty():
                 return b""  # a child of its own holds the pipe open
             if time.monotonic() > deadline:
-                raise self._end(TargetError(f"timed out after {self._limits.timeout:g} s"))
+                raise self._end(TimedOutError(f"timed out after {self.limits.timeout:g} s"))
             self._check_memory(self._resident())
         raise CancelledError
 
     def _check_memory(self, used: int) -> None:
-        if used > self._limits.memory + self._allowance:
-            raise self._end(TargetError(f"used over {long_size(self._limits.memory)} of memory"))
+        if used > self.limits.memory + self._allowance:
+            raise self._end(TargetError(f"used over {long_size(self.limits.memory)} of memory"))
 
     def _resident(self) -> int:
         try:
@@ -171,15 +174,15 @@ def _read_replies(output: IO[bytes], replies: queue.SimpleQueue[bytes]) -> None:
     replies.put(b"")
 
 
-def _environment(workspace: Workspace, variables: Mapping[str, str]) -> dict[str, str]:
-    environment = os.environ | {
+def environment(workspace: Workspace, target: Target) -> dict[str, str]:
+    return os.environ | {
         "PYTHONHASHSEED": "0",
+        "PYTHONPATH": os.pathsep.join(target.python_path),
         "PYTHONPYCACHEPREFIX": str(workspace.bytecode),
         "PYTHONDONTWRITEBYTECODE": "" if workspace.can_cache_bytecode() else "1",
         "PYTHONIOENCODING": "utf-8:backslashreplace",
-        **variables,
+        # The limits that glibc reaches by itself in a long-lived server. Below them, whether it
+        # gives memory back after a parse, and faults it in again, is the luck of a heap's layout.
+        "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+        "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
     }
-    if search_path := environment.get("PYTHONPATH"):  # workers start in another folder
-        entries = map(os.path.abspath, search_path.split(os.pathsep))
-        environment["PYTHONPATH"] = os.pathsep.join(entries)
-    return environment

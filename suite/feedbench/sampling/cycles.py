@@ -1,0 +1,27 @@
+"""Finds work that a parser does only every few requests, so that a sample can span it."""
+
+from collections.abc import Sequence
+
+#: How many small requests are timed to look for it.
+PROBED_REQUESTS = 49
+#: Spans the short cycles, and gives a fair share of work that comes at random.
+_IRREGULAR = 12
+_LONGEST = 16
+_LEAST_REPEATS = 3
+# Interruptions make single requests dearer too, but not in a rhythm, and seldom by so much so often.
+_DEARER = 1.08
+_FAR_DEARER = 1.5
+_OFTEN = 0.12
+
+
+def cycle_length(times: Sequence[float]) -> int:
+    """How many requests in a row cost what requests cost on average, going by these."""
+    warm = times[1:]
+    # Against its neighbours, since the machine's own speed drifts.
+    rises = [own / min(a, b) for a, own, b in zip(warm, warm[1:], warm[2:], strict=False)]
+    for length in range(2, min(len(rises) // _LEAST_REPEATS, _LONGEST) + 1):
+        few = len(rises) // length <= _LEAST_REPEATS + 1
+        if any(min(rises[n::length]) > (_FAR_DEARER if few else _DEARER) for n in range(length)):
+            return length
+    spikes = sum(rise > _FAR_DEARER for rise in rises)
+    return _IRREGULAR if spikes >= max(_OFTEN * len(rises), _LEAST_REPEATS) else 1
