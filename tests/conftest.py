@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from feedbench.pipeline import measure
-from feedbench.sampling.inputs import planned_inputs
+from feedbench.sampling.planning import planned_inputs
 from feedbench.sampling.records import Plan
 from feedbench.targets.resolve import resolve_all
 from feedbench.targets.spec import Spec, parse_spec

@@ -10,7 +10,7 @@ from feedbench.analysis.stopping import overdue, unsettled
 from feedbench.errors import InputError
 from feedbench.peers import owner_of
 from feedbench.progress import Progress
-from feedbench.result import store
+from feedbench.result import manifest
 from feedbench.result.model import Result
 from feedbench.sampling.inputs import Input
 from feedbench.sampling.paired import PairedSampler
@@ -58,13 +58,13 @@ def measure(
     result.builds, result.problems = seen.builds, list(seen.problems)
     result.behaviours, result.table_size = list(seen.behaviours.values()), table_size
     if folder:
-        store.begin(folder, result)
+        manifest.begin(folder, result)
     for round_ in sample(result, sampler.rounds, rule, looks, began + plan.budget, progress):
         if folder:
-            store.append(folder, round_)
+            manifest.append(folder, round_)
     result.complete, result.seconds = True, round(time.monotonic() - began, 2)
     if folder:
-        store.save(folder, result)
+        manifest.save(folder, result)
     return result
 
 
@@ -102,6 +102,7 @@ def _require_dependencies(targets: Sequence[Target], seen: Survey) -> None:
     """An environment that lacks them is the user's to mend, and no finding about the parser."""
     for target in targets:
         error = seen.import_errors.get(target.label)
-        if error and (owner_of(target.layout.package) or len(seen.import_errors) == len(targets)):
-            if advice := import_advice(target, str(error).removeprefix("at import: ")):
-                raise InputError(advice)
+        everywhere = owner_of(target.layout.package) or len(seen.import_errors) == len(targets)
+        message = str(error).removeprefix("at import: ")
+        if error and everywhere and (advice := import_advice(target, message)):
+            raise InputError(advice)

@@ -10,7 +10,7 @@ from feedbench.report.facts import facts
 from feedbench.result import manifest
 from feedbench.result.model import Result
 from feedbench.result.shards import by_platform
-from feedbench.sampling.inputs import planned_inputs
+from feedbench.sampling.planning import planned_inputs
 from feedbench.sampling.machine import Machine
 from feedbench.sampling.records import Build, Cell, Plan, Sample, Shard
 from feedbench.targets.model import Identity

@@ -81,7 +81,9 @@ class Comparison:
     def unavailable(self) -> bool:
         """Neither can run the case, and for the same reason."""
         before, after = self.before.problem, self.after.problem
-        return bool(before and after and "wrong" != before.kind == after.kind and _alike(before, after))
+        return bool(
+            before and after and "wrong" != before.kind == after.kind and _alike(before, after)
+        )
 
     @property
     def holds_back_longer(self) -> bool:
@@ -97,14 +99,19 @@ def timings(result: Result, quantity: str = TIME) -> dict[Cell, Timing]:
     paired = result.method == "server" and result.plan.protocol == "paired" and quantity == TIME
     found = {}
     for case in result.cases:
-        cells, clock = [Cell(case.name, target.label) for target in result.targets], clocks[case.name]
+        cells, clock = (
+            [Cell(case.name, target.label) for target in result.targets],
+            clocks[case.name],
+        )
         name = clock if quantity == TIME else quantity
         for cell in cells:
             own = {s.round: s.values[name] for s in samples[cell] if name in s.values}
             problem = problems.get(cell) or _unshared_fault(cell, cells, behaviours)
             baseline = found[cells[0]].by_round if paired and cell != cells[0] else {}
             median = None if problem else _median(own, baseline)
-            found[cell] = Timing(case, cell.target, clock, own, problem, behaviours.get(cell), median)
+            found[cell] = Timing(
+                case, cell.target, clock, own, problem, behaviours.get(cell), median
+            )
     return found
 
 
@@ -160,9 +167,9 @@ def _compare(before: Timing, after: Timing, result: Result, quantity: str) -> Co
     if not verdict:
         verdict = judge(found, max(plan.margin, defined.least_margin)) if found else "unsure"
     comparison = Comparison(before, after, verdict, log_ratios, found)
-    if (verdict, quantity) == ("faster", TIME) and _one_project(result, after.target):
-        if comparison.holds_back_longer:
-            return Comparison(before, after, "delayed", log_ratios, found)
+    gain = (verdict, quantity) == ("faster", TIME)
+    if gain and comparison.holds_back_longer and _one_project(result, after.target):
+        return Comparison(before, after, "delayed", log_ratios, found)
     return comparison
 
 

@@ -42,7 +42,9 @@ def _crowding(samples: list[Sample]) -> float:
     """The share of elapsed time in which a parse could have run, and something else did."""
     running = [sample for sample in samples if not sample.waited]
     elapsed = sum(sample.seconds("elapsed") for sample in running)
-    return max(1 - sum(sample.seconds("cpu") for sample in running) / elapsed, 0) if running else 0.0
+    return (
+        max(1 - sum(sample.seconds("cpu") for sample in running) / elapsed, 0) if running else 0.0
+    )
 
 
 def _problems(result: Result) -> Iterator[tuple[str, Cell]]:
@@ -77,7 +79,10 @@ def _streaming(result: Result) -> Iterator[tuple[str, Cell]]:
             whole = each.after if before.streams else each.before
             yield "Delivers arguments whole, which is less work than streaming them.", whole.cell
         elif each.holds_back_longer:
-            yield f"{each.target} holds text back much longer than {each.before.target}.", after.cell
+            yield (
+                f"{each.target} holds text back much longer than {each.before.target}.",
+                after.cell,
+            )
 
 
 def _sizes(result: Result) -> Iterator[tuple[str, Cell]]:

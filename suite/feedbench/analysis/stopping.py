@@ -23,7 +23,8 @@ def unsettled(result: Result) -> set[Cell]:
     return _cells(
         each
         for each in comparisons(result)
-        if _undecided(each, result) or (_loose(each) and affordable(each, result, _SHARE_FOR_PRECISION))
+        if _undecided(each, result)
+        or (_loose(each) and affordable(each, result, _SHARE_FOR_PRECISION))
     )
 
 

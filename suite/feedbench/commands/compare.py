@@ -83,7 +83,7 @@ def measure_and_report(specs: Sequence[Spec], plan: Plan, output: OutputOptions)
     from feedbench.progress import shown_progress
     from feedbench.report.results import result_report, write_result_report
     from feedbench.result.folder import claim_folder
-    from feedbench.sampling.inputs import planned_inputs
+    from feedbench.sampling.planning import planned_inputs
     from feedbench.system import quote_command
     from feedbench.targets.resolve import resolve_all
     from feedbench.targets.workspace import Workspace

@@ -128,7 +128,7 @@ class InputOptions:
     ] = False
 
     def over(self, usual: Plan, limits: Limits, corpus: Path | None = None) -> Plan:
-        """`sampling.inputs.planned_inputs` settles the chunking, if none was asked for."""
+        """`sampling.planning.planned_inputs` settles the chunking, if none was asked for."""
         return replace(
             usual,
             workloads=self.workload or ([] if corpus else usual.workloads),

@@ -41,7 +41,7 @@ def reproduce(
     from feedbench.report.reproduction import reproduction_report, write_reproduction_report
     from feedbench.result import manifest
     from feedbench.result.folder import claim_folder
-    from feedbench.sampling.inputs import planned_inputs
+    from feedbench.sampling.planning import planned_inputs
     from feedbench.targets.git import Repository
     from feedbench.targets.workspace import Workspace
 

@@ -15,7 +15,7 @@ from feedbench.report.facts import facts
 from feedbench.report.output import Report
 from feedbench.report.table import change_text, workload_label
 from feedbench.report.terminal import grid, plain
-from feedbench.sampling.inputs import public_plan
+from feedbench.sampling.planning import public_plan
 from feedbench.sampling.records import Plan
 from feedbench.targets.spec import Spec
 from feedbench.targets.workspace import public_path

@@ -46,7 +46,7 @@ def _row(timing: Timing, comparison: Comparison | None) -> dict[str, Any]:
 
 
 def _strain(prefix: str, timing: Timing | None) -> dict[str, float | None]:
-    strain = timing and timing.strain
+    strain: Any = None
     return {
         f"{prefix}peak_bytes": strain.peak_bytes if strain else None,
         f"{prefix}worst_feed_ms": round(strain.worst_feed * 1000, 6) if strain else None,

@@ -7,7 +7,7 @@ from feedbench.analysis.statistics import TABLE_ERROR_RATE
 from feedbench.report.table import range_text, workload_label
 from feedbench.result.model import Result
 from feedbench.sampling.machine import Machine
-from feedbench.sampling.published import WARM_UPS
+from feedbench.sampling.pyperf_protocol import WARM_UPS
 from feedbench.sampling.records import Build
 from feedbench.targets.model import Identity
 from feedbench.units import count, long_size

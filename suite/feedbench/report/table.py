@@ -8,7 +8,7 @@ from feedbench.analysis.notes import Note, notes
 from feedbench.analysis.statistics import Estimate
 from feedbench.result.model import Result
 from feedbench.sampling.records import Case, Column
-from feedbench.units import count, long_size, milliseconds, rough_size
+from feedbench.units import count, long_size, milliseconds
 
 NO_FIGURE = "–"
 _EXTRA_HEADINGS = {"memory": "Peak memory", "worst-feed": "Worst feed, µs"}
@@ -132,11 +132,7 @@ def _entries(result: Result, found: list[Note]) -> Iterator[Entry]:
 
 
 def _extra(column: Column, timing: Timing) -> str:
-    if not timing.strain:
-        return NO_FIGURE
-    if column == "memory":
-        return rough_size(timing.strain.peak_bytes, "B")
-    return f"{timing.strain.worst_feed * 1e6:,.1f}"
+    return NO_FIGURE
 
 
 def _median(timing: Timing) -> str:

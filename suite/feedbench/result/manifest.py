@@ -8,7 +8,9 @@ import io
 import json
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import pyperf
@@ -16,7 +18,8 @@ import pyperf
 from feedbench.errors import InputError
 from feedbench.result import store
 from feedbench.result.folder import slug, write_whole
-from feedbench.result.model import Result
+from feedbench.result.model import Result, from_format_1
+from feedbench.sampling.quantities import QUANTITIES
 from feedbench.sampling.records import Cell, Round, Sample
 
 JOURNAL = "rounds.jsonl"
@@ -38,7 +41,7 @@ def append(folder: Path, round_: Round) -> None:
 
 
 def save(folder: Path, result: Result) -> None:
-    for label, file in _sample_files(folder, result).items():
+    for label, file in _sample_files(folder, _labels(result)).items():
         if benchmarks := list(_benchmarks(result, label)):
             text = io.StringIO()
             pyperf.BenchmarkSuite(benchmarks).dump(text)
@@ -50,15 +53,16 @@ def save(folder: Path, result: Result) -> None:
 def load(path: Path) -> Result:
     """Open a result by its folder or its manifest."""
     folder = path.parent if path.name == store.MANIFEST else path
-    fields = msgspec.structs.asdict(store.load(folder / store.MANIFEST, _Manifest))
+    file = folder / store.MANIFEST
+    manifest = store.load(file, _Manifest, partial(_from_format_1, folder))
+    fields = msgspec.structs.asdict(manifest)
     counts = fields.pop("sample_counts")
     result = Result(**fields)
-    if counts is None:
-        _replay_journal(folder / JOURNAL, result)
-    else:
-        for label, file in _sample_files(folder, result).items():
-            if counts.get(label):
-                result.samples += _read_samples(file, label, counts[label])
+    if not result.samples:  # or else the migration has read them
+        with store.reading(folder):
+            samples, problems = _stored_rounds(folder, _labels(result), counts)
+            found = {"number": 0, "samples": list(map(_nested, samples)), "problems": problems}
+            result.add(msgspec.convert(found, Round))
     _check_cells(folder, result)
     return result
 
@@ -70,10 +74,14 @@ def _write_manifest(folder: Path, result: Result, counts: dict[str, int] | None)
     write_whole(folder / store.MANIFEST, store.encode(fields, indent=2))
 
 
-def _sample_files(folder: Path, result: Result) -> dict[str, Path]:
+def _labels(result: Result) -> list[str]:
+    return [target.label for target in result.targets]
+
+
+def _sample_files(folder: Path, labels: list[str]) -> dict[str, Path]:
     return {
-        target.label: folder / f"{number}-{slug(target.label)}.pyperf.json"
-        for number, target in enumerate(result.targets, 1)
+        label: folder / f"{number}-{slug(label)}.pyperf.json"
+        for number, label in enumerate(labels, 1)
     }
 
 
@@ -97,28 +105,56 @@ def _benchmarks(result: Result, label: str) -> Iterator[pyperf.Benchmark]:
 def _metadata(sample: Sample) -> dict[str, object]:
     fields = msgspec.structs.asdict(sample)
     del fields["cell"]
-    return fields
+    return fields.pop("values") | fields
 
 
-def _read_samples(file: Path, label: str, expected: int) -> list[Sample]:
+def _nested(flat: dict[str, Any]) -> dict[str, Any]:
+    """pyperf's metadata is flat; the journal's samples are not."""
+    return {"values": {name: flat[name] for name in QUANTITIES if name in flat}} | flat
+
+
+def _from_format_1(folder: Path, fields: dict[str, Any]) -> dict[str, Any]:
+    labels, builds = [target["label"] for target in fields["targets"]], fields.get("builds", {})
+    samples, problems = _stored_rounds(folder, labels, fields.get("sample_counts"), builds)
+    known = {tuple(each["cell"]): each for each in [*problems[::-1], *fields.get("problems", ())]}
+    found = {"samples": samples, "problems": list(known.values()), "builds": builds}
+    return from_format_1(fields | found)
+
+
+def _stored_rounds(
+    folder: Path,
+    labels: list[str],
+    counts: dict[str, int] | None,
+    builds: dict[str, Any] | None = None,
+) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
+    """The samples and problems that lie beside the manifest. Format 1's journal had builds too."""
+    samples, problems = [], []
+    for label, file in _sample_files(folder, labels).items() if counts else ():
+        if counts and counts.get(label):
+            samples += _read_samples(file, label, counts[label])
+    if counts is None and (file := folder / JOURNAL).exists():
+        *lines, _unfinished = store.read(file).split(b"\n")
+        for number, line in enumerate(lines, 1):
+            with store.reading(f"line {number} of {file}"):
+                round_ = json.loads(line)
+                samples += round_["samples"]
+                problems += round_["problems"]
+                if builds is not None:
+                    builds.update(round_["builds"])
+    return samples, problems
+
+
+def _read_samples(file: Path, label: str, expected: int) -> list[dict[str, Any]]:
     with store.reading(file):
         text = store.read(file).decode("utf-8-sig")
         samples = [
-            msgspec.convert({**run.get_metadata(), "cell": (benchmark.get_name(), label)}, Sample)
+            {**run.get_metadata(), "cell": (benchmark.get_name(), label)}
             for benchmark in pyperf.BenchmarkSuite.loads(text)
             for run in benchmark.get_runs()
         ]
         if len(samples) != expected:
             raise ValueError(f"it holds {len(samples)} samples, and the manifest says {expected}")
     return samples
-
-
-def _replay_journal(file: Path, result: Result) -> None:
-    if file.exists():
-        *lines, _unfinished = store.read(file).split(b"\n")
-        for number, line in enumerate(lines, 1):
-            with store.reading(f"line {number} of {file}"):
-                result.add(msgspec.convert(json.loads(line), Round))
 
 
 def _check_cells(folder: Path, result: Result) -> None:

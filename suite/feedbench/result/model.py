@@ -23,13 +23,11 @@ from feedbench.sampling.records import (
 from feedbench.targets.model import Identity, Target
 from feedbench_workloads.model import DEFAULT_DIALECT
 
-FORMAT = 2
 _SEEN_WAIT = 0.005  # a wait under this share of a parse is not worth the noisier clock
 _WAITING_SAMPLES = 0.25  # fewer than this share are the machine's doing, such as a page read in
 
 
 class Result(Struct, kw_only=True):
-    format: int = FORMAT
     feedbench: str = __version__
     started: str  # UTC, ISO 8601
     plan: Plan
@@ -40,7 +38,7 @@ class Result(Struct, kw_only=True):
     platforms: list[str] = []  # all that were merged into one table with this one
     clock: Clock  # the one shown, unless a target waits
     lanes: int
-    # What a sample is: a server's cost for unseen text, or in format 1 the least of repeated parses.
+    # A sample is a server's cost for unseen text; in format 1, the least of repeated parses.
     method: Literal["server", "least"] = "server"
     # The cases that share one error rate, where they are more than this result's own.
     table_size: Annotated[int, Meta(gt=0)] | None = None
@@ -96,7 +94,10 @@ class Result(Struct, kw_only=True):
         """CPU time cannot see a wait, so a case in which any target waits is in elapsed time."""
         clocks = {case.name: self.clock for case in self.cases}
         for cell, samples in self.samples_by_cell().items():
-            waits = sum(s.waited and s.seconds("elapsed") > s.seconds("cpu") * (1 + _SEEN_WAIT) for s in samples)
+            waits = sum(
+                s.waited and s.seconds("elapsed") > s.seconds("cpu") * (1 + _SEEN_WAIT)
+                for s in samples
+            )
             if waits > _WAITING_SAMPLES * len(samples):
                 clocks[cell.case] = "elapsed"
         return clocks

@@ -53,7 +53,7 @@ def _joined(platform: str, parts: Parts) -> Result:
         seconds=max(shard.seconds for shard in shards),
         builds={label: build for shard in shards for label, build in shard.builds.items()},
         problems=[problem for shard in shards for problem in shard.problems],
-        strains=[strain for shard in shards for strain in shard.strains],
+        behaviours=[behaviour for shard in shards for behaviour in shard.behaviours],
         samples=[sample for shard in shards for sample in shard.samples],
     )
 
@@ -106,7 +106,7 @@ def _table_traits(part: Result) -> dict[str, object]:
         traits[f"the commit of {target.label}"] = target.commit
         traits[f"the entry of {target.label}"] = target.entry or target.adapter
         if build := part.builds.get(target.label):  # none, if it could not be imported
-            traits[f"the source hash of {target.label}"] = build.source_hash[:12]
+            traits[f"the source hash of {target.label}"] = build.import_hash[:12]
     return traits
 
 

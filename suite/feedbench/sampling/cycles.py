@@ -8,7 +8,7 @@ PROBED_REQUESTS = 49
 _IRREGULAR = 12
 _LONGEST = 16
 _LEAST_REPEATS = 3
-# Interruptions make single requests dearer too, but not in a rhythm, and seldom by so much so often.
+# Interruptions make single requests dearer too, but not in a rhythm, nor so much so often.
 _DEARER = 1.08
 _FAR_DEARER = 1.5
 _OFTEN = 0.12

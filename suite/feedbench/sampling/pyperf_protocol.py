@@ -10,8 +10,8 @@ import pyperf
 
 from feedbench.errors import TargetError, UnsupportedError
 from feedbench.sampling.inputs import Input
-from feedbench.sampling.records import Cell, Round
 from feedbench.sampling.processes import WorkerProcess
+from feedbench.sampling.records import Cell, Round
 from feedbench.sampling.runner import TargetRunner, timed_parse
 from feedbench.sampling.sampler import Sampler
 from feedbench.sampling.workers import at_import, source_of
@@ -45,7 +45,11 @@ class PyperfSampler(Sampler):
         job = self.workspace.new_path(".json")
         # A target's interpreter need not have these; it borrows ours if so.
         lent = {p.__name__: str(Path(p.__file__ or "").parent) for p in (psutil, pyperf)}
-        order = {"source": source_of(target), "case": str(input_.published.path), "lent_packages": lent}
+        order = {
+            "source": source_of(target),
+            "case": str(input_.published.path),
+            "lent_packages": lent,
+        }
         job.write_text(json.dumps(order))
         program, hash_seed = ["pyperf_worker", str(job), *_OPTIONS], self.hash_seed(round_.number)
         text, limits = input_.published, self.plan.limits
@@ -55,4 +59,6 @@ class PyperfSampler(Sampler):
             parses = [timed_parse(text, process.reply(text.footprint)) for _ in range(WARM_UPS + 1)]
         if all(self.passes(round_, cell, parse) for parse in parses):
             with contextlib.closing(TargetRunner(self.workspace, target, limits)) as runner:
-                self.record(round_, cell, parses[-1:], runner.column_values(input_, self.plan.columns))
+                self.record(
+                    round_, cell, parses[-1:], runner.column_values(input_, self.plan.columns)
+                )

@@ -28,7 +28,9 @@ class Shard(Struct, frozen=True):
 
     number: int  # from 1
     of: int
-    table_cases: Annotated[int, Meta(ge=0)] = 0  # in all the shards together, which share one error rate
+    table_cases: Annotated[int, Meta(ge=0)] = (
+        0  # in all the shards together, which share one error rate
+    )
 
 
 class Plan(Struct, frozen=True, kw_only=True):

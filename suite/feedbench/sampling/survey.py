@@ -1,4 +1,4 @@
-"""The untimed pass before the rounds: what each target does on each case, and how large a case fits."""
+"""The untimed pass before the rounds: what each target does on each case, and what size fits."""
 
 import contextlib
 import math

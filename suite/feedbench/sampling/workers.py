@@ -12,8 +12,8 @@ import psutil
 from feedbench import system
 from feedbench.errors import ImportFailedError, TargetError, UnsupportedError
 from feedbench.sampling.case_files import CaseFile
-from feedbench.sampling.records import Limits
 from feedbench.sampling.processes import WATCH_SECONDS, WorkerProcess
+from feedbench.sampling.records import Limits
 from feedbench.targets.model import Target
 from feedbench.targets.workspace import Workspace
 from feedbench.worker.loading import Source

@@ -1,8 +1,8 @@
 """A case as its file holds it, and as a parser gets it."""
 
 import json
-from collections.abc import Iterator, Sequence
-from typing import Any, TypedDict
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any, Protocol, TypedDict
 
 from feedbench.errors import UnsupportedError
 from feedbench.worker.adapters import Adapter, Options, Start
@@ -26,23 +26,33 @@ class CaseData(TypedDict):
     replay: bool  # recorded output: only its calls are known, and no parser reads them all
 
 
+class Abilities(Protocol):
+    """As an adapter declares them."""
+
+    switches: frozenset[str]
+    dialects: Collection[str]
+    completes: bool
+    whole_tags: bool
+
+
 #: A turn as a parser gets it: what makes the parser, and what it is fed.
 Request = tuple[Start, Sequence[Any]]
 
 
 def requests(adapter: Adapter, case: CaseData) -> Iterator[Request]:
     """One at a time, since thousands of turns may each have a long list of tools."""
-    if adapter.whole_tags and not case["whole_tags"]:
-        raise UnsupportedError("it needs chunks that keep tags whole, such as --chunk tags:16")
     for turn in case["turns"]:
-        options: Options = json.loads(case["options"][turn["options"]])
-        if case["replay"] and "recover" not in adapter.switches:
-            options["recover"] = False
-        _require_support(adapter, options)
+        options = supported_options(adapter, case, turn["options"])
         yield adapter.prepare(options), adapter.pieces(options, turn["chunks"], turn["ids"])
 
 
-def _require_support(adapter: Adapter, options: Options) -> None:
+def supported_options(adapter: Abilities, case: CaseData, place: int) -> Options:
+    """New objects each time. Raises UnsupportedError if the parser lacks something for them."""
+    options: Options = json.loads(case["options"][place])
+    if case["replay"] and "recover" not in adapter.switches:
+        options["recover"] = False
+    if adapter.whole_tags and not case["whole_tags"]:
+        raise UnsupportedError("it needs chunks that keep tags whole, such as --chunk tags:16")
     if options["dialect"] not in adapter.dialects:
         raise UnsupportedError(f"it does not read {options['dialect']}")
     if options["complete"] and not adapter.completes:
@@ -50,3 +60,4 @@ def _require_support(adapter: Adapter, options: Options) -> None:
     for switch in _SWITCHES:
         if options.get(switch) and switch not in adapter.switches:
             raise UnsupportedError(f"it has no {switch} option")
+    return options

@@ -33,7 +33,9 @@ class _Client:
         if key is None and self._open:  # only a call's start need say which it is
             key = next(reversed(self._open))
         if not (call := self._open.get(key)):
-            self.faults.append("arguments came for a call that had not been announced under that id")
+            self.faults.append(
+                "arguments came for a call that had not been announced under that id"
+            )
             call = self._begin(key, None)
         call.pieces += pieces
 

@@ -68,7 +68,7 @@ def own_files(source: Source) -> dict[str, str]:
 
 def adapter_file() -> dict[str, str]:
     """As `own_files`, for an adapter that was named by its file."""
-    return {"<adapter>": path for path in _module_files(_USERS_ADAPTER).values()}
+    return {f"<{name}>": path for name, path in _module_files(_USERS_ADAPTER).items()}
 
 
 def dependencies(source: Source) -> list[str]:

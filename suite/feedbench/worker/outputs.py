@@ -13,12 +13,13 @@ class Checked(TypedDict):
     output_hash: str
     fault: str | None  # the first difference from the answer, or else a fault of the stream
     misread: list[int]  # the turns of a recording that were not read as labelled
+    wrong_calls: list[int]  # those of them in which a call was delivered that no label has
     unlabelled: list[str]  # a hash for each turn of a recording that has no label
 
 
 def check(case: CaseData, logs: Iterable[Log], confirms_calls: bool = True) -> Checked:
     """`logs` has one for each turn."""
-    checked = Checked(output_hash="", fault=None, misread=[], unlabelled=[])
+    checked = Checked(output_hash="", fault=None, misread=[], wrong_calls=[], unlabelled=[])
     outputs: list[str] = []
     for number, (turn, log) in enumerate(zip(case["turns"], logs, strict=True)):
         (output, fault), answer = assemble(log, confirms_calls), turn["answer"]
@@ -29,8 +30,10 @@ def check(case: CaseData, logs: Iterable[Log], confirms_calls: bool = True) -> C
         elif not case["replay"]:
             got = answers.observed(output, answer)
             fault = answers.first_difference(answers.expected(answer), got) or fault
-        elif got != answers.trimmed_calls(answer["calls"]):
+        elif got != (intended := answers.trimmed_calls(answer["calls"])):
             checked["misread"].append(number)
+            if set(got) - set(intended):
+                checked["wrong_calls"].append(number)
         if fault and case["replay"]:  # its words may quote the recording
             fault = "a client could not follow its events"
         if fault and not checked["fault"]:

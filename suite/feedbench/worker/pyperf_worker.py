@@ -6,7 +6,6 @@ The first argument names a job file; the others are pyperf's.
 import functools
 import importlib.util
 import json
-import os
 import sys
 from collections.abc import Callable
 from typing import Any, BinaryIO

@@ -9,7 +9,7 @@ from feedbench.jobs.bisect.files import ParserFiles, parser_files
 from feedbench.jobs.bisect.journal import Journal
 from feedbench.jobs.bisect.search import NoParserError
 from feedbench.result.model import Result
-from feedbench.sampling.inputs import planned_inputs
+from feedbench.sampling.planning import planned_inputs
 from feedbench.sampling.records import Case, Plan
 from feedbench.targets.git import Repository
 from feedbench.targets.model import Target

@@ -17,8 +17,8 @@ from feedbench.jobs.doctor.model import STANDARD_CASES, Check, Examination
 from feedbench.pipeline import measure
 from feedbench.progress import Progress
 from feedbench.result.model import Result
-from feedbench.sampling.inputs import planned_inputs
 from feedbench.sampling.machine import Machine
+from feedbench.sampling.planning import planned_inputs
 from feedbench.sampling.records import Plan
 from feedbench.targets.resolve import resolve_all
 from feedbench.targets.spec import Spec

@@ -16,7 +16,7 @@ from feedbench.report.command import reproducing_command
 from feedbench.report.facts import facts
 from feedbench.result.folder import claim_folder
 from feedbench.result.night import Growth, Night
-from feedbench.sampling.inputs import planned_inputs
+from feedbench.sampling.planning import planned_inputs
 from feedbench.sampling.records import Plan
 from feedbench.targets.git import Repository
 from feedbench.targets.spec import Spec
