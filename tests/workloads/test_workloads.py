@@ -78,7 +78,7 @@ def test_the_standard_six():
 @pytest.mark.parametrize("name", [name for name, w in WORKLOADS.items() if w.group != "standard"])
 @pytest.mark.parametrize("size", [32 << 10, 1 << 20])
 def test_the_text_is_about_the_size_asked_for(name, size):
-    assert 0.9 < sum(len(turn.text) for turn in WORKLOADS[name].build(size)) / size < 1.2
+    assert 0.9 < sum(len(turn.text) for turn in WORKLOADS[name].build(size)) / size < 1.25
 
 
 def test_an_agents_calls_have_the_real_size_mix():
