@@ -33,6 +33,8 @@ class Peer(NamedTuple):
     installer: str = "feedbench.jobs.setup.environment:install"
     #: What its parser needs in any supported version.
     requirements: Sequence[str] = ()
+    #: The same, of packages that would bring PyTorch along. Theirs are left out.
+    bare_requirements: Sequence[str] = ()
     #: Whether its parser runs compiled code of the project's own.
     compiled: bool = False
     #: Modules that it imports and its parser never uses. They need not be installed.

@@ -23,6 +23,8 @@ def install(peer: Peer, folder: Path) -> None:
     python = str(peer_python(peer.name))
     if peer.requirements:
         _uv_install(folder, "--python", python, "--compile-bytecode", *peer.requirements)
+    if peer.bare_requirements:
+        _uv_install(folder, "--python", python, "--no-deps", *peer.bare_requirements)
     if peer.compiled:
         _uv_install(folder, "--python", python, f"{peer.name}=={peer.version}")
     else:

@@ -6,4 +6,14 @@ PEER = Peer(
     supported="commit 007255867 (before 0.13.0) to 0.18.0",
     marker="lmdeploy/__init__.py",
     whole_tags=True,
+    requirements=(
+        "apache-tvm-ffi==0.1.11",
+        "mmengine-lite>=0.10,<0.11",
+        "oss-harmony>=0.0.11,<0.1",
+        "partial-json-parser",
+        "pydantic>=2.10,<3",
+        "shortuuid",
+    ),
+    bare_requirements=("xgrammar==0.2.9",),
+    stand_ins=("torch", "transformers", "tqdm", "PIL", "psutil", "pybase64", "requests"),
 )

@@ -1,42 +1,100 @@
-"""LMDeploy, as served with `--tool-call-parser qwen3coder` and `--reasoning-parser default`."""
+"""LMDeploy's response parsers, called as `lmdeploy serve api_server` calls them."""
 
-from functools import cache
+import inspect
+from collections.abc import Iterable
+from functools import cache, partial
 from typing import Any
 
 from lmdeploy.serve.openai.protocol import ChatCompletionRequest
 from lmdeploy.serve.parsers import ResponseParserManager
+from lmdeploy.serve.parsers.reasoning_parser import ReasoningParserManager
+from lmdeploy.serve.parsers.tool_parser import ToolParserManager
 
-from feedbench.worker.adapters import Adapter, Feed, Finish, Options, Output, Start
-from feedbench.worker.adapters.openai_format import Reply, chat_request
+from feedbench.worker.adapters import Feed, Finish, Log, Options, Start
+from feedbench.worker.adapters.openai_format import (
+    ServerAdapter,
+    chat_request,
+    relay_reply,
+    relay_tool_deltas,
+)
+from feedbench.worker.adapters.tokens import Piece, Vocabulary, vocabulary
+
+#: `--tool-call-parser` and `--reasoning-parser`. Harmony has a response parser of its own.
+_PARSERS = {
+    "qwen-xml": ("qwen3coder", "default"),
+    "hermes": ("qwen3", "default"),
+    "glm-4.7": ("glm47", "default"),
+    "deepseek-v3.2": ("deepseek-v32", "deepseek-v32"),
+    "deepseek-v4": ("deepseek-v4", "deepseek-v4"),
+    "kimi-k2": ("kimi_k2", "default"),
+}
+# Until May 2026 a chunk gave one pair, and further deltas waited for later chunks.
+_GIVES_LISTS = str(
+    inspect.signature(ResponseParserManager.get("default").stream_chunk).return_annotation
+).startswith("list")
 
 
-class PeerAdapter(Adapter):
-    streams = True
+class PeerAdapter(ServerAdapter):
     whole_tags = True
+    dialects = (
+        *(
+            dialect
+            for dialect, (tools, reasoning) in _PARSERS.items()
+            if tools in ToolParserManager.module_dict
+            and reasoning in ReasoningParserManager.module_dict
+        ),
+        *(["harmony"] if "gpt-oss" in ResponseParserManager.module_dict else []),
+    )
 
     def prepare(self, options: Options) -> Start:
-        parser_class = _parser_class(options["thinking"])
+        new_parser = _factory(options["dialect"], options["thinking"], vocabulary(options))
         request = ChatCompletionRequest(**chat_request(options))
+        return partial(_start_whole if options["complete"] else _start_stream, new_parser, request)
 
-        def start() -> tuple[Feed, Finish]:
-            parse = parser_class(request).stream_chunk
-            return lambda chunk: parse(chunk, [], final=False), lambda: parse("", [], final=True)
+    def relay(self, items: Iterable[Any], log: Log) -> None:
+        for item in items:
+            if len(item) == 3:
+                content, calls, reasoning = item
+                functions = ((call.function.name, call.function.arguments) for call in calls or ())
+                relay_reply(reasoning, content, functions, log)
+            elif delta := item[0]:
+                if delta.reasoning_content:
+                    log += "reasoning", None, delta.reasoning_content
+                if delta.content:
+                    log += "content", None, delta.content
+                if delta.tool_calls:
+                    relay_tool_deltas(delta.tool_calls, log)
 
-        return start
 
-    def read(self, emitted: list[Any]) -> Output:
-        reply = Reply()
-        for delta, _ in emitted:
-            reply.add_text(delta.reasoning_content, delta.content)
-            reply.add_tool_deltas(delta.tool_calls)
-        return reply.output()
+def _start_stream(new_parser: Any, request: Any) -> tuple[Feed, Finish]:
+    parse = new_parser(request).stream_chunk
+
+    def feed(piece: Piece) -> Any:
+        return parse(piece[0], piece[1], final=False)
+
+    if _GIVES_LISTS:
+        return feed, lambda: parse("", [], final=True)
+    return lambda piece: (parse(*piece),), lambda: (parse("", []),)
+
+
+def _start_whole(new_parser: Any, request: Any) -> tuple[Feed, Finish]:
+    parse = new_parser(request).parse_complete
+    return lambda piece: (parse(*piece),), tuple
 
 
 @cache
-def _parser_class(thinking: bool) -> Any:
+def _factory(dialect: str, thinking: bool, tokenizer: Vocabulary) -> Any:
     """`set_parsers` changes the class for good, so each configuration gets a subclass."""
-    subclass: Any = type("Parser", (ResponseParserManager.get("default"),), {})
-    subclass.set_parsers(
-        reasoning_parser_name="default" if thinking else None, tool_parser_name="qwen3coder"
+    base = ResponseParserManager.get("gpt-oss" if dialect == "harmony" else "default")
+    parser_class: Any = type("Parser", (base,), {})
+    tools, reasoning = _PARSERS.get(dialect, (None, None))
+    _with_tokenizer(parser_class.set_parsers, tokenizer)(
+        reasoning_parser_name=reasoning if thinking else None, tool_parser_name=tools
     )
-    return subclass
+    return _with_tokenizer(parser_class, tokenizer)
+
+
+def _with_tokenizer(function: Any, tokenizer: Vocabulary) -> Any:
+    """Which calls take the tokenizer has changed several times."""
+    takes_it = "tokenizer" in inspect.signature(function).parameters
+    return partial(function, tokenizer=tokenizer) if takes_it else function

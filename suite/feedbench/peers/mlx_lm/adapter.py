@@ -1,92 +1,200 @@
-"""mlx-lm, as `mlx_lm.server` runs a model with the `qwen3_coder` tool parser."""
+"""mlx-lm, through the request handler of `mlx_lm.server`.
 
-import json
+The handler's loop pulls tokens, so it runs as a coroutine that each feed resumes. The model, the
+socket and the building of response bodies are left out.
+"""
+
+import dataclasses
+import importlib
+import importlib.util
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from types import SimpleNamespace
 from typing import Any
 
-from mlx_lm.generate import TextStateMachine, make_text_state_machine
-from mlx_lm.tool_parsers import qwen3_coder
+from greenlet import getcurrent, greenlet
+from mlx_lm import server
+from mlx_lm.tokenizer_utils import TokenizerWrapper
 
-from feedbench.worker.adapters import Adapter, Feed, Finish, Options, Output, Start
-from feedbench.worker.adapters.openai_format import Reply, function_tools
+from feedbench.errors import UnsupportedError
+from feedbench.worker.adapters import Feed, Finish, Log, Options, Start
+from feedbench.worker.adapters.openai_format import ServerAdapter, function_tools
+from feedbench.worker.adapters.tokens import Vocabulary
 
-Segment = tuple[str, Any]  # a state of the machine, and the text or call that it read
+#: The modules in `mlx_lm.tool_parsers`.
+_PARSERS = {
+    "qwen-xml": "qwen3_coder",
+    "hermes": "json_tools",
+    "glm-4.5": "glm47",
+    "glm-4.7": "glm47",
+    "minimax-m2": "minimax_m2",
+    "kimi-k2": "kimi_k2",
+    "mistral": "mistral",
+    "gemma-4": "gemma4",
+}
+_CONTEXT_FIELDS = [field.name for field in dataclasses.fields(server.GenerationContext)]
+# In 0.31.2 and 0.31.3 a state machine matches ids. Before them the loop compares each token's
+# text with the tags, and after them a state machine reads the text.
+_MATCHES_IDS = "sequences" in _CONTEXT_FIELDS
+_MATCHES_TEXT = "text_sm" in _CONTEXT_FIELDS
 
 
-class PeerAdapter(Adapter):
+class PeerAdapter(ServerAdapter):
+    dialects = tuple(
+        dialect
+        for dialect, module in _PARSERS.items()
+        if importlib.util.find_spec(f"mlx_lm.tool_parsers.{module}")
+    )
+
     def prepare(self, options: Options) -> Start:
-        machine = _state_machine(options["thinking"])
-        initial = "reasoning" if options["thinking"] else "normal"
-        tools = function_tools(options)
-        was_cut = options["finish"] != "stop"
+        tokenizer = _tokenizer(options["dialect"], tuple(options["single_tokens"]))
+        if options["thinking"] and not tokenizer.has_thinking:
+            raise UnsupportedError(f"it reads no reasoning in {options['dialect']}")
+        context, machine = _context(tokenizer, options["prefill"])
+        request = SimpleNamespace(tools=function_tools(options) or None)
+        stopped = options["finish"] == "stop"
+        (last_id,) = [tokenizer.eos_token_id] if stopped else tokenizer.encode(" ")
+        last = _token("", last_id, "stop" if stopped else "length")
 
         def start() -> tuple[Feed, Finish]:
-            handler = _Handler(machine.make_state(initial), tools)
-            return handler.feed, lambda: handler.finish(was_cut)
+            handler = _Handler(context, machine, not options["complete"])
+            resume = greenlet(handler.run).switch
+            resume(request)
+            return resume, lambda: resume((last,))
 
         return start
 
-    def read(self, emitted: list[Any]) -> Output:
-        reply = Reply()
-        for state, item in emitted:
-            if state == "tool":
-                reply.add_call(item["name"], json.dumps(item["arguments"]))
-            elif state == "reasoning":
-                reply.add_text(reasoning=item)
-            else:
-                reply.add_text(content=item)
-        return reply.output()
+    def pieces(
+        self, options: Options, chunks: list[str], ids: list[list[int]] | None
+    ) -> Sequence[Any]:
+        """The loop takes one token at a time."""
+        vocabulary = _tokenizer(options["dialect"], tuple(options["single_tokens"]))._tokenizer
+        return [
+            [_token(vocabulary.decode(token), token, None) for token in tokens]
+            for _, tokens in vocabulary.pieces(chunks, ids)
+        ]
+
+    def relay(self, items: Iterable[Any], log: Log) -> None:
+        index = 0
+        for reasoning, content, calls in items:
+            if reasoning:
+                log += "reasoning", None, reasoning
+            if content:
+                log += "content", None, content
+            for call in calls:
+                log += "tool_start", index, call["function"]["name"]
+                log += "tool_args", index, call["function"]["arguments"]
+                index += 1
+
+
+def _ignore(*_: Any) -> None:
+    pass
+
+
+class _Handler(server.APIHandler):  # type: ignore[misc]
+    # What the server reads from a request's body.
+    requested_model = requested_draft_model = adapter = temperature = top_p = top_k = min_p = None
+    xtc_probability = xtc_threshold = logit_bias = repetition_penalty = presence_penalty = None
+    repetition_context_size = presence_context_size = frequency_context_size = seed = None
+    frequency_penalty = max_tokens = num_draft_tokens = chat_template_kwargs = None
+    stream_options = None
+    logprobs, top_logprobs = False, 0
+
+    # `len` is the cheapest function that takes the bytes, and `tuple` the cheapest of none.
+    wfile = SimpleNamespace(write=len, flush=tuple)
+    _set_stream_headers = _set_completion_headers = send_header = end_headers = _ignore
+
+    def __init__(self, context: Any, machine: Any, stream: bool) -> None:
+        self.stream = stream
+        self._context, self._machine = context, machine
+        self._replies: list[Any] = []
+
+    def run(self, request: Any) -> list[Any]:
+        tokens = _tokens(self._replies)
+        if _MATCHES_IDS:
+            self.response_generator = _IdMatcher(self._context, self._machine, tokens)
+        else:
+            self.response_generator = SimpleNamespace(
+                generate=lambda *_, **__: (self._context, tokens)
+            )
+        self.handle_completion(request, [])
+        return self._replies
+
+    def generate_response(
+        self, text: str, *_: Any, tool_calls: Any = (), reasoning_text: str = "", **__: Any
+    ) -> str:
+        self._replies.append((reasoning_text, text, tool_calls))
+        return ""
+
+
+def _tokens(replies: list[Any]) -> Iterator[Any]:
+    """Hands the replies so far to the feed that is waiting, and waits for the next one."""
+    hand_over = getcurrent().parent.switch
+    while True:
+        tokens = hand_over(replies)
+        replies.clear()
+        yield from tokens
+        if tokens and tokens[-1].finish_reason:
+            return
+
+
+class _IdMatcher(server.ResponseGenerator):  # type: ignore[misc]
+    """The generating thread's part, which marks each token with the state machine's state."""
+
+    def __init__(self, context: Any, machine: Any, tokens: Iterator[Any]) -> None:
+        self._responses = self._marked(context, machine, tokens)
+        self.requests = self
+
+    def put(self, request: Any) -> None:
+        request[0].get = self._responses.__next__
+
+    @staticmethod
+    def _marked(context: Any, machine: Any, tokens: Iterator[Any]) -> Iterator[Any]:
+        yield context
+        match, state = machine.match, machine.make_state()
+        for token in tokens:
+            state, token.match, token.state = match(state, token.token)
+            yield token
+        yield None
+
+
+def _token(text: str, token: int, finish_reason: str | None) -> Any:
+    unmarked = {"state": None, "match": None} if _MATCHES_IDS else {}
+    return server.Response(
+        text, token, logprob=0.0, finish_reason=finish_reason, top_tokens=(), **unmarked
+    )
 
 
 @cache
-def _state_machine(thinking: bool) -> Any:
-    """The server builds this from the model's tokenizer, and keeps it for all requests."""
-    tokenizer = SimpleNamespace(
-        has_thinking=thinking,
-        think_start="<think>",
-        think_end="</think>",
-        has_tool_calling=True,
-        tool_call_start=qwen3_coder.tool_call_start,
-        tool_call_end=qwen3_coder.tool_call_end,
-        structural_markers=(),
-        response_transitions={},
+def _tokenizer(dialect: str, single_tokens: tuple[str, ...]) -> Any:
+    module = importlib.import_module(f"mlx_lm.tool_parsers.{_PARSERS[dialect]}")
+    # Gemma's reasoning opens with two tokens, and the second must not merge with what follows.
+    words = ["thought"] if dialect == "gemma-4" else []
+    return TokenizerWrapper(
+        Vocabulary([*single_tokens, *words]),
+        detokenizer_class=_ignore,
+        tool_call_start=module.tool_call_start,
+        tool_call_end=module.tool_call_end,
+        tool_parser=module.parse_tool_call,
     )
-    return make_text_state_machine(tokenizer)
 
 
-class _Handler:
-    """The server's loop over tokens lives inside its HTTP handler, so it is restated here."""
-
-    def __init__(self, state: Any, tools: list[dict[str, Any]]) -> None:
-        self._state = state
-        self._tools = tools
-        self._call: list[str] = []
-
-    def feed(self, chunk: str) -> list[Segment]:
-        self._state, segments = TextStateMachine.split(self._state, chunk)
-        return self._route(segments)
-
-    def finish(self, was_cut: bool) -> list[Segment]:
-        """After a natural stop the server discards the text that it still holds."""
-        _, held, state = TextStateMachine.flush(self._state)
-        return self._route([(state, held if was_cut else ""), ("normal", "")])
-
-    def _route(self, segments: list[Segment]) -> list[Segment]:
-        emitted = []
-        for segment in segments:
-            if segment[0] == "tool":
-                self._call.append(segment[1])
-                continue
-            if self._call:
-                emitted += self._end_call()
-            emitted.append(segment)
-        return emitted
-
-    def _end_call(self) -> list[Segment]:
-        text = "".join(self._call)
-        self._call.clear()
-        try:
-            return [("tool", qwen3_coder.parse_tool_call(text, self._tools))]
-        except ValueError:  # the server drops a call that it cannot read
-            return []
+@cache
+def _context(tokenizer: Any, prefill: str) -> tuple[Any, Any]:
+    """What the generating thread tells the handler, and its state machine if that matches ids."""
+    opened = tokenizer.has_thinking and prefill.rstrip().endswith(tokenizer.think_start)
+    state = "reasoning" if opened else "normal"
+    known = {"prompt": tokenizer.encode(prefill), "initial_state": state}
+    known["stop_token_sequences"] = []
+    arguments = (SimpleNamespace(_state_machine_cache={}), None, tokenizer, [])
+    machine = None
+    if _MATCHES_IDS:
+        machine, known["sequences"] = server.ResponseGenerator._make_state_machine(*arguments, state)
+    elif _MATCHES_TEXT:
+        _, known["text_sm"] = server.ResponseGenerator._make_state_machine(*arguments)
+    fields = {
+        field.name: known[field.name] if field.name in known else getattr(tokenizer, field.name)
+        for field in dataclasses.fields(server.GenerationContext)
+        if field.default is dataclasses.MISSING
+    }
+    return server.GenerationContext(**fields), machine

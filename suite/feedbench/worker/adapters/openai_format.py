@@ -2,10 +2,45 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from feedbench.worker.adapters import Options, Output
+from feedbench.worker.adapters import Adapter, Log, Options, Output, stand_ins, tokens
+
+_THINKING_SWITCHES = ("enable_thinking", "thinking")  # model families differ
+
+
+class ServerAdapter(Adapter):
+    """For a server that passes token ids, and whose calls are OpenAI's deltas."""
+
+    completes = True
+    confirms_calls = False
+
+    def __init__(self) -> None:
+        self.stand_ins = stand_ins.in_use()
+
+    def pieces(
+        self, options: Options, chunks: list[str], ids: list[list[int]] | None
+    ) -> Sequence[Any]:
+        return tokens.vocabulary(options).pieces(chunks, ids)
+
+
+def relay_tool_deltas(deltas: Iterable[Any], log: Log) -> None:
+    for delta in deltas:
+        if function := delta.function:
+            if function.name:
+                log += "tool_start", delta.index, function.name
+            if function.arguments:
+                log += "tool_args", delta.index, function.arguments
+
+
+def relay_reply(
+    reasoning: str | None, content: str | None, calls: Iterable[tuple[str, str]], log: Log
+) -> None:
+    """A reply that is not streamed. Each call is a name and JSON."""
+    log += "reasoning", None, reasoning or "", "content", None, content or ""
+    for index, (name, arguments) in enumerate(calls):
+        log += "tool_start", index, name, "tool_args", index, arguments
 
 
 def function_tools(options: Options) -> list[dict[str, Any]]:
@@ -13,12 +48,12 @@ def function_tools(options: Options) -> list[dict[str, Any]]:
 
 
 def chat_request(options: Options) -> dict[str, Any]:
-    """The body of the streaming request that a turn answers."""
+    """The body of the request that a turn answers."""
     body = {
-        "model": "qwen",
+        "model": "model",
         "messages": [{"role": "user", "content": "Go on."}],
-        "stream": True,
-        "chat_template_kwargs": {"enable_thinking": options["thinking"]},
+        "stream": not options["complete"],
+        "chat_template_kwargs": dict.fromkeys(_THINKING_SWITCHES, options["thinking"]),
     }
     if options["tools"]:
         body.update(tools=function_tools(options), tool_choice="auto")
@@ -26,7 +61,7 @@ def chat_request(options: Options) -> dict[str, Any]:
 
 
 class Reply:
-    """Puts streamed pieces together as a client does."""
+    """Puts streamed pieces together as a client does, for an adapter's `read`."""
 
     def __init__(self) -> None:
         self._reasoning: list[str] = []

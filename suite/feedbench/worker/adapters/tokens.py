@@ -1,0 +1,107 @@
+"""Token ids for the parsers whose servers pass them, without a model's tokenizer."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from functools import cache
+from itertools import accumulate
+from typing import Any
+
+from feedbench.worker.adapters import Options
+
+#: A chunk as an engine delivers it: its text and its tokens' ids.
+Piece = tuple[str, list[int]]
+
+_END_OF_TURN = "<|end_of_made_up_turn|>"
+_FIRST_MADE_UP_ID = 1_000_000  # above every real vocabulary
+
+
+class Vocabulary:
+    """Each of a dialect's single tokens has an id, and so has any other text, once it is met.
+
+    The public names are those of a Hugging Face tokenizer, as far as parsers ask for them.
+    """
+
+    chat_template = None
+    eos_token = _END_OF_TURN
+
+    def __init__(self, single_tokens: Iterable[str]) -> None:
+        self._ids: dict[str, int] = {}
+        self._texts: dict[int, str] = {}
+        self._added = {token: self._id(token) for token in (self.eos_token, *single_tokens)}
+        longest_first = sorted(self._added, key=len, reverse=True)
+        self._single_token = re.compile(f"({'|'.join(map(re.escape, longest_first))})")
+        self.eos_token_id = self._added[self.eos_token]
+        self.all_special_tokens = [self.eos_token]
+        self.all_special_ids = [self.eos_token_id]
+
+    def pieces(self, chunks: Sequence[str], ids: Sequence[list[int]] | None) -> list[Piece]:
+        """No engine cuts a token, so a single token goes whole with the chunk in which it ends."""
+        text = "".join(chunks)
+        ends = list(accumulate(map(len, chunks)))
+        for token in self._single_token.finditer(text):
+            for cut in range(bisect_left(ends, token.start() + 1), bisect_left(ends, token.end())):
+                ends[cut] = token.start()
+        texts = [text[start:end] for start, end in zip([0, *ends], ends, strict=False)]
+        for piece, chunk, real in zip(texts, chunks, ids or (), strict=False):
+            if piece == chunk and len(real) == 1:
+                self._adopt(piece, real[0])
+        return [(piece, self.encode(piece)) for piece in texts]
+
+    def _adopt(self, text: str, real_id: int) -> None:
+        if text not in self._added and self._texts.setdefault(real_id, text) == text:
+            self._ids[text] = real_id
+
+    def _id(self, text: str) -> int:
+        if text not in self._ids:
+            self._ids[text] = made_up = _FIRST_MADE_UP_ID + len(self._texts)
+            self._texts[made_up] = text
+        return self._ids[text]
+
+    def encode(self, text: str, **_: Any) -> list[int]:
+        return [self._id(token) for token in self._single_token.split(text) if token]
+
+    def decode(self, ids: int | Iterable[int], **_: Any) -> str:
+        return self._texts[ids] if isinstance(ids, int) else "".join([self._texts[i] for i in ids])
+
+    def get_vocab(self) -> dict[str, int]:
+        return self._added
+
+    def convert_tokens_to_ids(self, token: str) -> int | None:
+        return self._added.get(token)
+
+    def convert_ids_to_tokens(self, token_id: int) -> str:
+        return self.decode(token_id)
+
+
+class HarmonyVocabulary(Vocabulary):
+    """gpt-oss's real ids, since its parsers decode with a library that knows no others."""
+
+    eos_token = "<|return|>"
+
+    def __init__(self, single_tokens: Iterable[str]) -> None:
+        import openai_harmony
+
+        name = openai_harmony.HarmonyEncodingName.HARMONY_GPT_OSS
+        self._encoding = openai_harmony.load_harmony_encoding(name)
+        super().__init__(single_tokens)
+
+    def _id(self, text: str) -> int:
+        return self.encode(text)[0]
+
+    def encode(self, text: str, **_: Any) -> list[int]:
+        ids: list[int] = self._encoding.encode(text, allowed_special="all")
+        return ids
+
+    def decode(self, ids: int | Iterable[int], **_: Any) -> str:
+        return str(self._encoding.decode([ids] if isinstance(ids, int) else list(ids)))
+
+
+def vocabulary(options: Options) -> Vocabulary:
+    """The same one for all of a dialect's turns, as a server has one tokenizer."""
+    return _vocabulary(options["dialect"], tuple(options["single_tokens"]))
+
+
+@cache
+def _vocabulary(dialect: str, single_tokens: tuple[str, ...]) -> Vocabulary:
+    return (HarmonyVocabulary if dialect == "harmony" else Vocabulary)(single_tokens)
