@@ -10,10 +10,11 @@ PEER = Peer(
         "apache-tvm-ffi==0.1.11",
         "mmengine-lite>=0.10,<0.11",
         "oss-harmony>=0.0.11,<0.1",
+        "packaging",
         "partial-json-parser",
         "pydantic>=2.10,<3",
         "shortuuid",
     ),
     bare_requirements=("xgrammar==0.2.9",),
-    stand_ins=("torch", "transformers", "tqdm", "PIL", "psutil", "pybase64", "requests"),
+    stand_ins=("torch", "transformers", "tqdm", "PIL", "psutil", "pybase64", "requests", "urllib3"),
 )

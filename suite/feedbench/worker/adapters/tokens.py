@@ -22,7 +22,7 @@ class Vocabulary:
     The public names are those of a Hugging Face tokenizer, as far as parsers ask for them.
     """
 
-    chat_template = None
+    chat_template = apply_chat_template = None
     eos_token = _END_OF_TURN
 
     def __init__(self, single_tokens: Iterable[str]) -> None:
