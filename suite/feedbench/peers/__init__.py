@@ -14,6 +14,7 @@ NAMES = (
     "transformers",
     "lmdeploy",
     "mlx-lm",
+    "deepseek-recipe",
 )
 
 

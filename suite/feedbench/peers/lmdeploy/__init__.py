@@ -17,4 +17,5 @@ PEER = Peer(
     ),
     bare_requirements=("xgrammar==0.2.9",),
     stand_ins=("torch", "transformers", "tqdm", "PIL", "psutil", "pybase64", "requests", "urllib3"),
+    variables={"TVM_FFI_DISABLE_TORCH_C_DLPACK": "1"},  # or it compiles an extension for PyTorch
 )

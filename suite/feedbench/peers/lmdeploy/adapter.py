@@ -16,6 +16,7 @@ from feedbench.worker.adapters.openai_format import (
     chat_request,
     relay_reply,
     relay_tool_deltas,
+    with_known,
 )
 from feedbench.worker.adapters.tokens import Piece, Vocabulary, vocabulary
 
@@ -88,13 +89,7 @@ def _factory(dialect: str, thinking: bool, tokenizer: Vocabulary) -> Any:
     base = ResponseParserManager.get("gpt-oss" if dialect == "harmony" else "default")
     parser_class: Any = type("Parser", (base,), {})
     tools, reasoning = _PARSERS.get(dialect, (None, None))
-    _with_tokenizer(parser_class.set_parsers, tokenizer)(
+    with_known(parser_class.set_parsers, tokenizer=tokenizer)(
         reasoning_parser_name=reasoning if thinking else None, tool_parser_name=tools
     )
-    return _with_tokenizer(parser_class, tokenizer)
-
-
-def _with_tokenizer(function: Any, tokenizer: Vocabulary) -> Any:
-    """Which calls take the tokenizer has changed several times."""
-    takes_it = "tokenizer" in inspect.signature(function).parameters
-    return partial(function, tokenizer=tokenizer) if takes_it else function
+    return with_known(parser_class, tokenizer=tokenizer)

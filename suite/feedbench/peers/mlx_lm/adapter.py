@@ -71,7 +71,7 @@ class PeerAdapter(ServerAdapter):
         vocabulary = _tokenizer(options["dialect"], tuple(options["single_tokens"]))._tokenizer
         return [
             [_token(vocabulary.decode(token), token, None) for token in tokens]
-            for _, tokens in vocabulary.pieces(chunks, ids)
+            for _, tokens in vocabulary.pieces(options, chunks, ids)
         ]
 
     def relay(self, items: Iterable[Any], log: Log) -> None:

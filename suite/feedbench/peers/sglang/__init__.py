@@ -6,4 +6,18 @@ PEER = Peer(
     supported="0.5.13 to 1.0.1",
     marker="python/sglang/__init__.py",
     root="python",
+    requirements=(
+        "jsonschema>=4.18,<5",
+        "meteorjson>=3.13,<4",
+        "msgspec",
+        "openai==2.8.0",
+        "orjson",
+        "packaging",
+        "partial-json-parser",
+        "pydantic>=2.10,<3",
+        "regex",
+        "sgl-deepseek-recipe==0.2.3; sys_platform != 'win32'",
+        "tokenizers>=0.22,<1",
+    ),
+    stand_ins=("torch", "transformers", "xgrammar", "sglang.lang"),
 )

@@ -1,50 +1,149 @@
-"""SGLang, as served with `--tool-call-parser qwen3_coder` and `--reasoning-parser qwen3`."""
+"""SGLang's reasoning and call parsers, called as its chat endpoint calls them."""
 
-from functools import partial
+import json
+from collections.abc import Iterable, Sequence
+from functools import cache, partial
 from typing import Any
 
-from sglang.srt.entrypoints.openai.protocol import Tool
+from sglang.srt.entrypoints.openai.protocol import ChatCompletionRequest
+from sglang.srt.function_call.core_types import ToolCallItem
 from sglang.srt.function_call.function_call_parser import FunctionCallParser
 from sglang.srt.parser.reasoning_parser import ReasoningParser
 
-from feedbench.worker.adapters import Adapter, Feed, Finish, Options, Output, Start
-from feedbench.worker.adapters.openai_format import Reply, function_tools
+from feedbench.peers.sglang import deepseek
+from feedbench.worker.adapters import Feed, Finish, Log, Options, Start
+from feedbench.worker.adapters.openai_format import ServerAdapter, chat_request, with_known
+from feedbench.worker.adapters.tokens import rust_ids
+
+#: `--tool-call-parser` and `--reasoning-parser`.
+_PARSERS = {
+    "qwen-xml": ("qwen3_coder", "qwen3"),
+    "hermes": ("qwen", "qwen3"),
+    "glm-4.5": ("glm", "glm45"),
+    "glm-4.7": ("glm47", "glm45"),
+    "deepseek-v3.2": ("deepseekv32", "deepseek-v3"),
+    "deepseek-v4": ("deepseekv4", "deepseek-v4"),
+    "deepseek-v4.1": ("deepseekv41", "deepseek-v41"),
+    "minimax-m2": ("minimax-m2", "minimax"),
+    "kimi-k2": ("kimi_k2", "kimi_k2"),
+    "mistral": ("mistral", "mistral"),
+    "harmony": ("gpt-oss", "gpt-oss"),
+    "gemma-4": ("gemma4", "gemma4"),
+}
 
 
-class PeerAdapter(Adapter):
+class PeerAdapter(ServerAdapter):
+    """An item is reasoning, or a pair of content and pieces of calls."""
+
+    dialects = tuple(
+        dialect
+        for dialect, (calls, reasoning) in _PARSERS.items()
+        if calls in FunctionCallParser.ToolCallParserEnum
+        and reasoning in ReasoningParser.DetectorMap
+    )
+
     def prepare(self, options: Options) -> Start:
-        tools = [Tool(**tool) for tool in function_tools(options)]
-        return partial(_start_in_reasoning if options["thinking"] else _start_in_answer, tools)
+        if options["dialect"] in deepseek.SPECS:
+            return deepseek.prepare(options)
+        request = ChatCompletionRequest(**chat_request(options))
+        calls, reasoning = _PARSERS[options["dialect"]]
+        new_calls = partial(FunctionCallParser, request.tools or [], calls)
+        new_thoughts = None
+        # Harmony's channels are read by the reasoning parser, whether or not the model thinks.
+        if options["thinking"] or options["dialect"] == "harmony":
+            new_thoughts = partial(
+                _reasoning_parser(bool(request.tools)),
+                reasoning,
+                not options["complete"],
+                options["thinking"],
+                request,
+            )
+        return partial(_start_whole if options["complete"] else _start, new_thoughts, new_calls)
 
-    def read(self, emitted: list[Any]) -> Output:
-        reply = Reply()
-        for item in filter(None, emitted):
-            if isinstance(item, str):
-                reply.add_text(reasoning=item)
-                continue
-            content, pieces = item
-            reply.add_text(content=content)
-            for piece in pieces:
-                reply.add_call_piece(piece.tool_index, piece.name, piece.parameters)
-        return reply.output()
+    def pieces(
+        self, options: Options, chunks: list[str], ids: list[list[int]] | None
+    ) -> Sequence[Any]:
+        return rust_ids(options, chunks) if options["dialect"] in deepseek.SPECS else chunks
+
+    def relay(self, items: Iterable[Any], log: Log) -> None:
+        for item in items:
+            if type(item) is tuple:
+                content, calls = item
+                if content:
+                    log += "content", None, content
+                for call in calls:
+                    if call.name:
+                        log += "tool_start", call.tool_index, call.name
+                    if call.parameters:
+                        log += "tool_args", call.tool_index, call.parameters
+            elif type(item) is str:
+                log += "reasoning", None, item
+            elif item is not None:
+                deepseek.relay(item, log)
 
 
-def _start_in_answer(tools: list[Any]) -> tuple[Feed, Finish]:
-    parse = FunctionCallParser(tools, "qwen3_coder").parse_stream_segments
-    return parse, lambda: parse("", finished=True)
+@cache
+def _reasoning_parser(has_tools: bool) -> Any:
+    return with_known(ReasoningParser, tool_call_parser_active=has_tools)
 
 
-def _start_in_reasoning(tools: list[Any]) -> tuple[Feed, Finish]:
+def _start(new_thoughts: Any, new_calls: Any) -> tuple[Feed, Finish]:
     """Each chunk goes to the reasoning parser, and what that leaves goes to the call parser."""
-    thoughts = ReasoningParser("qwen3", force_reasoning=True, tool_call_parser_active=bool(tools))
-    parse = FunctionCallParser(tools, "qwen3_coder").parse_stream_segments
+    calls = new_calls()
+    parse = getattr(calls, "parse_stream_segments", None) or (
+        lambda text: (calls.parse_stream_chunk(text),)
+    )
+    if not new_thoughts:
+        return parse, lambda: _last_segments(calls, "")
+    thoughts = new_thoughts()
 
     def feed(chunk: str) -> list[Any]:
         reasoning, answer = thoughts.parse_stream_chunk(chunk)
-        return [reasoning, *parse(answer or "")]
+        return [reasoning or None, *parse(answer or "")]
 
     def finish() -> list[Any]:
-        reasoning, answer = thoughts.parse_stream_end()
-        return [reasoning, *parse(answer or "", finished=True)]
+        ends = [thoughts.parse_stream_chunk("")]
+        if hasattr(thoughts, "parse_stream_end"):  # from 0.5.16
+            ends.append(thoughts.parse_stream_end())
+        answer = "".join(answer or "" for _, answer in ends)
+        return [*(reasoning or None for reasoning, _ in ends), *_last_segments(calls, answer)]
 
     return feed, finish
+
+
+def _last_segments(calls: Any, text: str) -> list[Any]:
+    if hasattr(calls, "parse_stream_segments"):  # from 1.0
+        segments = calls.parse_stream_segments(text, finished=True)
+    else:
+        segments = [calls.parse_stream_chunk(text)]
+        if hasattr(calls, "parse_stream_end"):  # from 0.5.18
+            segments.append(calls.parse_stream_end())
+    return [*segments, ("", _unsent_arguments(calls.detector))]
+
+
+def _unsent_arguments(detector: Any) -> list[Any]:
+    """The endpoint sends what the detector has read of the last call and not yet streamed."""
+    index = len(detector.prev_tool_call_arr) - 1
+    incomplete = getattr(detector, "incomplete_tool_call_indices", ())
+    if not 0 <= index < len(detector.streamed_args_for_tool) or index in incomplete:
+        return []
+    read = detector.prev_tool_call_arr[index].get("arguments", {})
+    whole = read if isinstance(read, str) else json.dumps(read, ensure_ascii=False)
+    sent = detector.streamed_args_for_tool[index]
+    rest = whole[len(sent) :] if whole.startswith(sent) else ""
+    return [ToolCallItem(tool_index=index, parameters=rest)] if rest else []
+
+
+def _start_whole(new_thoughts: Any, new_calls: Any) -> tuple[Feed, Finish]:
+    def feed(text: str) -> list[Any]:
+        reasoning, found = None, []
+        if new_thoughts:
+            reasoning, text = new_thoughts().parse_non_stream(text)
+        calls = new_calls()
+        if calls.has_tool_call(text):
+            text, found = calls.parse_non_stream(text)
+        for index, call in enumerate(found):  # the detectors give the tool's index instead
+            call.tool_index = index
+        return [reasoning or None, (text, found)]
+
+    return feed, tuple

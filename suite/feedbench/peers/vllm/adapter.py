@@ -1,62 +1,105 @@
-"""vLLM, as served with `--tool-call-parser qwen3_coder` and `--reasoning-parser qwen3`."""
+"""vLLM's parsers, called as its chat endpoint calls them."""
 
-from functools import cache
+import inspect
+from collections.abc import Iterable
+from functools import cache, partial
 from typing import Any
 
 from vllm.entrypoints.openai.chat_completion.protocol import ChatCompletionRequest
 from vllm.parser import ParserManager
+from vllm.reasoning import ReasoningParserManager
+from vllm.tool_parsers import ToolParserManager
 
-from feedbench.worker.adapters import Adapter, Feed, Finish, Options, Output, Start
-from feedbench.worker.adapters.openai_format import Reply, chat_request
+from feedbench.worker.adapters import Feed, Finish, Log, Options, Start
+from feedbench.worker.adapters.openai_format import (
+    ServerAdapter,
+    chat_request,
+    relay_reply,
+    relay_tool_deltas,
+    with_known,
+)
+from feedbench.worker.adapters.tokens import Piece, Vocabulary, vocabulary
 
-_TOKENS = ("<|im_start|>", "<|im_end|>", "<think>", "</think>", "<tool_call>", "</tool_call>")
-_VOCABULARY = {token: number for number, token in enumerate(_TOKENS)}
+#: `--tool-call-parser` and `--reasoning-parser`.
+_PARSERS = {
+    "qwen-xml": ("qwen3_coder", "qwen3"),
+    "hermes": ("hermes", "qwen3"),
+    "glm-4.5": ("glm45", "glm45"),
+    "glm-4.7": ("glm47", "glm47"),
+    "deepseek-v3.2": ("deepseek_v32", "deepseek_v3"),
+    "deepseek-v4": ("deepseek_v4", "deepseek_v4"),
+    "deepseek-v4.1": ("deepseek_v41", "deepseek_v41"),
+    "minimax-m2": ("minimax_m2", "minimax_m2"),
+    "kimi-k2": ("kimi_k2", "kimi_k2"),
+    "mistral": ("mistral", "mistral"),
+    "harmony": ("openai", "openai_gptoss"),
+    "gemma-4": ("gemma4", "gemma4"),
+}
+if "glm47" not in ReasoningParserManager.list_registered():
+    _PARSERS["glm-4.7"] = ("glm47", "glm45")
+if "is_harmony" not in inspect.signature(ParserManager.get_parser).parameters:
+    del _PARSERS["harmony"]  # 0.23 reads it in the endpoint itself
 
 
-class _Tokenizer:
-    """As much of Qwen's tokenizer as the parser asks for when it is fed text."""
-
-    all_special_tokens = ("<|im_start|>", "<|im_end|>")
-    all_special_ids = tuple(map(_VOCABULARY.get, all_special_tokens))
-
-    def get_vocab(self) -> dict[str, int]:
-        return _VOCABULARY
-
-
-class PeerAdapter(Adapter):
-    streams = True
+class PeerAdapter(ServerAdapter):
+    dialects = tuple(
+        dialect
+        for dialect, (calls, _) in _PARSERS.items()
+        if calls in ToolParserManager.list_registered()
+    )
 
     def prepare(self, options: Options) -> Start:
-        parser_class = _parser_class(options["thinking"])
-        tokenizer = _Tokenizer()
+        tokenizer = vocabulary(options)
+        parser_class = _parser_class(options["dialect"], options["thinking"], tokenizer)
         request = ChatCompletionRequest(**chat_request(options))
-        prompt_end = ["<|im_start|>", "<think>"] if options["thinking"] else ["<|im_start|>"]
-        prompt = [_VOCABULARY[token] for token in prompt_end]
+        new_parser = partial(
+            parser_class,
+            tokenizer,
+            request.tools,
+            chat_template_kwargs=request.chat_template_kwargs,
+        )
+        if options["complete"]:
+            takes_ids = "model_output_token_ids" in inspect.signature(parser_class.parse).parameters
+            return partial(_start_whole, new_parser, request, takes_ids)
+        return partial(_start_stream, new_parser, request, tokenizer.encode(f"Go on.{options['prefill']}"))
 
-        def start() -> tuple[Feed, Finish]:
-            parse = parser_class(
-                tokenizer, request.tools, chat_template_kwargs=request.chat_template_kwargs
-            ).parse_delta
-            return (
-                lambda chunk: (parse(chunk, [], request, prompt, finished=False),),
-                lambda: (parse("", [], request, prompt, finished=True),),
-            )
+    def relay(self, items: Iterable[Any], log: Log) -> None:
+        for item in items:
+            if type(item) is tuple:
+                reasoning, content, calls = item
+                relay_reply(reasoning, content, ((c.name, c.arguments) for c in calls or ()), log)
+            elif item is not None:
+                if item.reasoning:
+                    log += "reasoning", None, item.reasoning
+                if item.content:
+                    log += "content", None, item.content
+                if item.tool_calls:
+                    relay_tool_deltas(item.tool_calls, log)
 
-        return start
 
-    def read(self, emitted: list[Any]) -> Output:
-        reply = Reply()
-        for delta in filter(None, emitted):
-            reply.add_text(delta.reasoning, delta.content)
-            reply.add_tool_deltas(delta.tool_calls)
-        return reply.output()
+def _start_stream(new_parser: Any, request: Any, prompt: list[int]) -> tuple[Feed, Finish]:
+    parse = new_parser().parse_delta
+    return (
+        lambda piece: (parse(piece[0], piece[1], request, prompt, finished=False),),
+        lambda: (parse("", [], request, prompt, finished=True),),
+    )
+
+
+def _start_whole(new_parser: Any, request: Any, takes_ids: bool) -> tuple[Feed, Finish]:
+    def feed(piece: Piece) -> tuple[Any]:
+        ids = {"model_output_token_ids": piece[1]} if takes_ids else {}
+        return (new_parser().parse(piece[0], request, enable_auto_tools=True, **ids),)
+
+    return feed, tuple
 
 
 @cache
-def _parser_class(thinking: bool) -> Any:
+def _parser_class(dialect: str, thinking: bool, tokenizer: Vocabulary) -> Any:
     """The server makes this once, at its start."""
-    return ParserManager.get_parser(
-        tool_parser_name="qwen3_coder",
-        reasoning_parser_name="qwen3" if thinking else None,
+    calls, reasoning = _PARSERS[dialect]
+    is_harmony = dialect == "harmony"
+    return with_known(ParserManager.get_parser, is_harmony=is_harmony, tokenizer=tokenizer)(
+        tool_parser_name=calls,
+        reasoning_parser_name=reasoning if thinking or is_harmony else None,
         enable_auto_tools=True,
     )

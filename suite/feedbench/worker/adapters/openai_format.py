@@ -1,8 +1,10 @@
 """The shapes of OpenAI's chat API, which the peers' servers all speak."""
 
+import inspect
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any
 
 from feedbench.worker.adapters import Adapter, Log, Options, Output, stand_ins, tokens
@@ -22,7 +24,7 @@ class ServerAdapter(Adapter):
     def pieces(
         self, options: Options, chunks: list[str], ids: list[list[int]] | None
     ) -> Sequence[Any]:
-        return tokens.vocabulary(options).pieces(chunks, ids)
+        return tokens.vocabulary(options).pieces(options, chunks, ids)
 
 
 def relay_tool_deltas(deltas: Iterable[Any], log: Log) -> None:
@@ -34,6 +36,20 @@ def relay_tool_deltas(deltas: Iterable[Any], log: Log) -> None:
                 log += "tool_args", delta.index, function.arguments
 
 
+def relay_message(message: dict[str, Any], log: Log) -> None:
+    """A delta or a whole message, decoded from JSON."""
+    if reasoning := message.get("reasoning_content"):
+        log += "reasoning", None, reasoning
+    if content := message.get("content"):
+        log += "content", None, content
+    for place, call in enumerate(message.get("tool_calls") or ()):
+        index, function = call.get("index", place), call["function"]
+        if function.get("name"):
+            log += "tool_start", index, function["name"]
+        if function.get("arguments"):
+            log += "tool_args", index, function["arguments"]
+
+
 def relay_reply(
     reasoning: str | None, content: str | None, calls: Iterable[tuple[str, str]], log: Log
 ) -> None:
@@ -41,6 +57,12 @@ def relay_reply(
     log += "reasoning", None, reasoning or "", "content", None, content or ""
     for index, (name, arguments) in enumerate(calls):
         log += "tool_start", index, name, "tool_args", index, arguments
+
+
+def with_known(function: Callable[..., Any], **keywords: Any) -> Callable[..., Any]:
+    """Bind those of the keywords that this version of a server's function takes."""
+    known = inspect.signature(function).parameters
+    return partial(function, **{key: value for key, value in keywords.items() if key in known})
 
 
 def function_tools(options: Options) -> list[dict[str, Any]]:

@@ -26,8 +26,8 @@ def prepare_imports(package: str | None) -> None:
     os.environ.update(peer.variables)
     own = [name for name in peer.stand_ins if name.startswith(f"{package}.")]
     absent = [name for name in peer.stand_ins if name not in own and not find_spec(name)]
-    # The server's engine cannot be imported without PyTorch either.
-    _FINDER.names = (*absent, *own) if "torch" in absent else tuple(absent)
+    # With PyTorch, this is taken for the project's full environment, where its engine imports.
+    _FINDER.names = tuple(absent if find_spec("torch") else absent + own)
     sys.meta_path.insert(0, _FINDER)
 
 

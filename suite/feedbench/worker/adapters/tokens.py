@@ -2,16 +2,19 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cache
-from itertools import accumulate
+from itertools import accumulate, pairwise, product
 from typing import Any
 
 from feedbench.worker.adapters import Options
 
 #: A chunk as an engine delivers it: its text and its tokens' ids.
 Piece = tuple[str, list[int]]
+Ids = list[list[int]]
 
+_WORD = re.compile(".{1,16}", re.DOTALL)
+_SPACE = "Ġ"  # as byte-level vocabularies write it
 _END_OF_TURN = "<|end_of_made_up_turn|>"
 _FIRST_MADE_UP_ID = 1_000_000  # above every real vocabulary
 
@@ -35,18 +38,25 @@ class Vocabulary:
         self.all_special_tokens = [self.eos_token]
         self.all_special_ids = [self.eos_token_id]
 
-    def pieces(self, chunks: Sequence[str], ids: Sequence[list[int]] | None) -> list[Piece]:
+    def pieces(self, options: Options, chunks: list[str], ids: Ids | None) -> list[Piece]:
+        """A chunk's text is one token, or several where it holds a single token."""
+        texts = self.recut(chunks)
+        for text, chunk, real in zip(texts, chunks, ids or (), strict=False):
+            if text == chunk and len(real) == 1:
+                self._adopt(text, real[0])
+        if options["complete"]:  # the model wrote it in tokens all the same
+            words = self.recut(_WORD.findall("".join(chunks)))
+            return [("".join(words), [i for word in words for i in self.encode(word)])]
+        return [(text, self.encode(text)) for text in texts]
+
+    def recut(self, chunks: list[str]) -> list[str]:
         """No engine cuts a token, so a single token goes whole with the chunk in which it ends."""
         text = "".join(chunks)
         ends = list(accumulate(map(len, chunks)))
         for token in self._single_token.finditer(text):
             for cut in range(bisect_left(ends, token.start() + 1), bisect_left(ends, token.end())):
                 ends[cut] = token.start()
-        texts = [text[start:end] for start, end in zip([0, *ends], ends, strict=False)]
-        for piece, chunk, real in zip(texts, chunks, ids or (), strict=False):
-            if piece == chunk and len(real) == 1:
-                self._adopt(piece, real[0])
-        return [(piece, self.encode(piece)) for piece in texts]
+        return [text[start:end] for start, end in pairwise([0, *ends])]
 
     def _adopt(self, text: str, real_id: int) -> None:
         if text not in self._added and self._texts.setdefault(real_id, text) == text:
@@ -105,3 +115,28 @@ def vocabulary(options: Options) -> Vocabulary:
 @cache
 def _vocabulary(dialect: str, single_tokens: tuple[str, ...]) -> Vocabulary:
     return (HarmonyVocabulary if dialect == "harmony" else Vocabulary)(single_tokens)
+
+
+@cache
+def rust_tokenizer(single_tokens: tuple[str, ...]) -> Any:
+    """For parsers that decode with Hugging Face's library, whose vocabulary cannot grow.
+
+    It has the single tokens, every byte, and every pair of printable ASCII characters.
+    """
+    from tokenizers import AddedToken, Tokenizer, decoders, models, pre_tokenizers
+
+    alphabet = sorted(pre_tokenizers.ByteLevel.alphabet())
+    printable = [letter for letter in alphabet if letter.isascii() or letter == _SPACE]
+    pairs = list(product(printable, repeat=2))
+    ids = {token: number for number, token in enumerate([*alphabet, *map("".join, pairs)])}
+    tokenizer = Tokenizer(models.BPE(ids, pairs))
+    tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False)
+    tokenizer.decoder = decoders.ByteLevel()
+    tokenizer.add_tokens([AddedToken(token, normalized=False) for token in single_tokens])
+    return tokenizer
+
+
+def rust_ids(options: Options, chunks: list[str]) -> Ids:
+    """Each chunk's ids in `rust_tokenizer`."""
+    encode = rust_tokenizer(tuple(options["single_tokens"])).encode
+    return [encode(text).ids for text in vocabulary(options).recut(chunks)]
