@@ -34,7 +34,7 @@ class Peer(NamedTuple):
     installer: str = "feedbench.jobs.setup.environment:install"
     #: What its parser needs in any supported version.
     requirements: Sequence[str] = ()
-    #: The same, of packages that would bring PyTorch along. Theirs are left out.
+    #: The same, of packages whose own dependencies the parser does not need. Those are left out.
     bare_requirements: Sequence[str] = ()
     #: Whether its parser runs compiled code of the project's own.
     compiled: bool = False

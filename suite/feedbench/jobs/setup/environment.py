@@ -60,4 +60,4 @@ def _uv_install(folder: Path, *arguments: str) -> None:
         errors="replace",
     )
     if done.returncode:
-        raise InputError(f"uv could not install {arguments[-1]}: {done.stderr}")
+        raise InputError(f"uv failed: {done.stderr}")

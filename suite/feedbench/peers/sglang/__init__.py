@@ -16,8 +16,8 @@ PEER = Peer(
         "partial-json-parser",
         "pydantic>=2.10,<3",
         "regex",
-        "sgl-deepseek-recipe==0.2.3; sys_platform != 'win32'",
-        "tokenizers>=0.22,<1",
+        "deepseek-recipe==0.2.0; sys_platform != 'win32'",
     ),
-    stand_ins=("torch", "transformers", "xgrammar", "sglang.lang"),
+    bare_requirements=("tokenizers>=0.23.1,<0.24",),
+    stand_ins=("torch", "transformers", "xgrammar", "sglang.lang", "sglang.srt.utils", "sglang.utils"),
 )

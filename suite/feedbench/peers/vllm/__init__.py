@@ -19,11 +19,15 @@ PEER = Peer(
     stand_ins=(
         "torch",
         "transformers",
-        "xgrammar",
+        "xgrammar", "fastapi","numpy","huggingface_hub","psutil","zmq","cloudpickle",
         "vllm.config",
         "vllm.env_override",
         "vllm.renderers",
         "vllm.platforms",
+"vllm.multimodal",
+
+        "vllm.transformers_utils",
+        "vllm.utils.torch_utils",
     ),
     # Where it sees a GPU it imports its compiled extension, which a checkout lacks.
     variables={"VLLM_TARGET_DEVICE": "cpu"},

@@ -1,7 +1,7 @@
 """vLLM's parsers, called as its chat endpoint calls them."""
 
 import inspect
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache, partial
 from typing import Any
 
@@ -18,7 +18,7 @@ from feedbench.worker.adapters.openai_format import (
     relay_tool_deltas,
     with_known,
 )
-from feedbench.worker.adapters.tokens import Piece, Vocabulary, vocabulary
+from feedbench.worker.adapters.tokens import Piece, Vocabulary, harmony_stop, vocabulary
 
 #: `--tool-call-parser` and `--reasoning-parser`.
 _PARSERS = {
@@ -62,6 +62,14 @@ class PeerAdapter(ServerAdapter):
             takes_ids = "model_output_token_ids" in inspect.signature(parser_class.parse).parameters
             return partial(_start_whole, new_parser, request, takes_ids)
         return partial(_start_stream, new_parser, request, tokenizer.encode(f"Go on.{options['prefill']}"))
+
+    def pieces(
+        self, options: Options, chunks: list[str], ids: list[list[int]] | None
+    ) -> Sequence[Any]:
+        pieces = super().pieces(options, chunks, ids)
+        if chunks and (stop := harmony_stop(options, chunks)):  # its id is passed, not its text
+            pieces[-1][1].extend(vocabulary(options).encode(stop))
+        return pieces
 
     def relay(self, items: Iterable[Any], log: Log) -> None:
         for item in items:

@@ -107,7 +107,7 @@ class _StandIn:
     __lt__ = __le__ = __gt__ = __ge__ = __exit__ = _answering(lambda _: False)
     __setitem__ = _answering(lambda _: None)
     __iter__ = _answering(lambda _: iter(()))
-    __str__ = _answering(lambda self: self._name)
+    __str__ = __fspath__ = _answering(lambda self: self._name)
 
 
 def _member(owner: str, attribute: str) -> Any:

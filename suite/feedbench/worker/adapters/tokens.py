@@ -107,6 +107,14 @@ class HarmonyVocabulary(Vocabulary):
         return str(self._encoding.decode([ids] if isinstance(ids, int) else list(ids)))
 
 
+def harmony_stop(options: Options, chunks: list[str]) -> str:
+    """The token that ended a Harmony turn, which servers pass on. Other turns have none."""
+    if options["dialect"] != "harmony" or options["finish"] != "stop":
+        return ""
+    header = "".join(chunks).rpartition("<|start|>")[2].partition("<|message|>")[0]
+    return "<|call|>" if "to=functions." in header else "<|return|>"
+
+
 def vocabulary(options: Options) -> Vocabulary:
     """The same one for all of a dialect's turns, as a server has one tokenizer."""
     return _vocabulary(options["dialect"], tuple(options["single_tokens"]))
