@@ -26,10 +26,10 @@ class Source(TypedDict):
 
 def load_adapter(source: Source) -> Adapter:
     root, package = source["root"], source["package"]
-    stand_ins.prepare_imports(package)
     if root:
         sys.path.insert(0, root)
         sys.meta_path.insert(0, _RootFirst(root, package))
+    stand_ins.prepare_imports(package)
     adapter: Adapter
     if source["adapter"]:
         adapter = _find_class(source["adapter"])()

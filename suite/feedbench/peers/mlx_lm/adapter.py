@@ -189,7 +189,9 @@ def _context(tokenizer: Any, prefill: str) -> tuple[Any, Any]:
     arguments = (SimpleNamespace(_state_machine_cache={}), None, tokenizer, [])
     machine = None
     if _MATCHES_IDS:
-        machine, known["sequences"] = server.ResponseGenerator._make_state_machine(*arguments, state)
+        machine, known["sequences"] = server.ResponseGenerator._make_state_machine(
+            *arguments, state
+        )
     elif _MATCHES_TEXT:
         _, known["text_sm"] = server.ResponseGenerator._make_state_machine(*arguments)
     fields = {

@@ -19,5 +19,12 @@ PEER = Peer(
         "deepseek-recipe==0.2.0; sys_platform != 'win32'",
     ),
     bare_requirements=("tokenizers>=0.23.1,<0.24",),
-    stand_ins=("torch", "transformers", "xgrammar", "sglang.lang", "sglang.srt.utils", "sglang.utils"),
+    stand_ins=(
+        "torch",
+        "transformers",
+        "xgrammar",
+        "sglang.lang",
+        "sglang.srt.utils",
+        "sglang.utils",
+    ),
 )

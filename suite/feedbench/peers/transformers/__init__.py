@@ -9,6 +9,12 @@ PEER = Peer(
     requirements=("jinja2", "numpy", "packaging", "pyyaml", "regex", "typing-extensions"),
     bare_requirements=("tokenizers>=0.23.1,<0.24",),
     # No one version of the Hub's client passes the checks of all releases.
-    stand_ins=("huggingface_hub", "httpx", "safetensors", "tqdm", "transformers.dependency_versions_check"),
+    stand_ins=(
+        "huggingface_hub",
+        "httpx",
+        "safetensors",
+        "tqdm",
+        "transformers.dependency_versions_check",
+    ),
     variables={"TRANSFORMERS_NO_ADVISORY_WARNINGS": "1"},
 )

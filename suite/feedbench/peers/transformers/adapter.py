@@ -59,7 +59,11 @@ class PeerAdapter(ServerAdapter):
         index = 0
         for item in items:
             if isinstance(item, str):
-                log += "reasoning" if isinstance(item, serving.ReasoningText) else "content", None, str(item)
+                log += (
+                    "reasoning" if isinstance(item, serving.ReasoningText) else "content",
+                    None,
+                    str(item),
+                )
             elif isinstance(item, dict):
                 functions = [call["function"] for call in item.get("tool_calls") or ()]
                 calls = [(each["name"], json.dumps(each["arguments"])) for each in functions]

@@ -61,7 +61,9 @@ class PeerAdapter(ServerAdapter):
         if options["complete"]:
             takes_ids = "model_output_token_ids" in inspect.signature(parser_class.parse).parameters
             return partial(_start_whole, new_parser, request, takes_ids)
-        return partial(_start_stream, new_parser, request, tokenizer.encode(f"Go on.{options['prefill']}"))
+        return partial(
+            _start_stream, new_parser, request, tokenizer.encode(f"Go on.{options['prefill']}")
+        )
 
     def pieces(
         self, options: Options, chunks: list[str], ids: list[list[int]] | None

@@ -21,13 +21,16 @@ _touched: list[str] | None = None  # a list during a parse
 def prepare_imports(package: str | None) -> None:
     """Call this before a peer is imported. What is installed gets no stand-in."""
     peer = owner_of(package)
-    if peer is None or any(isinstance(finder, _Finder) for finder in sys.meta_path):
+    if peer is None:
         return
-    os.environ.update(peer.variables)
-    own = [name for name in peer.stand_ins if name.startswith(f"{package}.")]
-    absent = [name for name in peer.stand_ins if name not in own and not find_spec(name)]
-    # With PyTorch, this is taken for the project's full environment, where its engine imports.
-    _FINDER.names = tuple(absent if find_spec("torch") else absent + own)
+    if _FINDER in sys.meta_path:
+        sys.meta_path.remove(_FINDER)  # it must come before the finder of a checkout's modules
+    else:
+        os.environ.update(peer.variables)
+        own = [name for name in peer.stand_ins if name.startswith(f"{package}.")]
+        absent = [name for name in peer.stand_ins if name not in own and not find_spec(name)]
+        # With PyTorch, this is taken for the project's full environment, where its engine imports.
+        _FINDER.names = tuple(absent if find_spec("torch") else absent + own)
     sys.meta_path.insert(0, _FINDER)
 
 
