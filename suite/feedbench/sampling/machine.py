@@ -40,6 +40,14 @@ def describe_machine(protocol: Protocol) -> Machine:
     )
 
 
+def _on_battery() -> bool:
+    try:
+        battery = psutil.sensors_battery()
+    except _UNREADABLE:
+        return False
+    return battery is not None and battery.power_plugged is False
+
+
 @functools.cache
 def _pyperf_metadata() -> dict[str, Any]:
     try:
