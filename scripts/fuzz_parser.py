@@ -1,15 +1,21 @@
-"""Coverage-guided fuzzing of callstream against the tests' plain reading of its contract.
+"""Coverage-guided fuzzing of callstream in every dialect.
 
     pip install atheris
     python scripts/fuzz_parser.py -max_total_time=600 -max_len=120 [CORPUS_FOLDER]
 
-An input's first byte picks the options and its second the chunk size. Each later byte is an ASCII
-character or a piece of markup, so that one mutation can add or remove a whole tag.
+qwen-xml is compared with the tests' plain reading of its contract. The others must keep the
+promises that hold for any text: no exception, no dependence on chunks, and nothing lost.
+
+An input's first three bytes pick the options, the chunk size and the dialect. Each later byte is an
+ASCII character or a piece of markup, so that one mutation can add or remove a whole tag.
 """
 
 import sys
 from importlib import import_module
 from pathlib import Path
+
+from feedbench_workloads import Call, Scenario
+from feedbench_workloads.dialects import DEFAULT_DIALECT, DIALECTS, Dialect
 
 ROOT = Path(__file__).resolve().parents[1]
 sys.path[:0] = [str(ROOT / "parser"), str(ROOT / "tests")]
@@ -18,32 +24,41 @@ atheris = import_module("atheris")
 with atheris.instrument_imports(include=["callstream", "parser"]):
     promises = import_module("parser.promises")
     generators = import_module("parser.generators")
+    for name in DIALECTS:  # a dialect's code is imported on first use
+        promises.parse([], recover=True, dialect=name)
 
-MARKUP = [
-    *dict.fromkeys(generators.PIECES),
-    "<tool_call><function=write><parameter=text>",
-    "<tool_call><function=put><parameter=rows>",
-    "<tool_call><function=put><parameter=note>",
-    "<tool_call><function=ping></function>",
-    '<tool_call>{"name": "write", "arguments": {"text": "',
-    '"}}',
-    "</parameter></function>",
-    " " * 256,
-]
-PIECES = [*map(chr, range(128)), *(MARKUP * 128)[:128]]
+_JSON_START = '<tool_call>{"name": "write", "arguments": {"text": "'
+
+
+def pieces(dialect: Dialect) -> list[str]:
+    """What each byte stands for."""
+    calls = [Call("ping", {}), Call("fly", {"to": 7}), Call("write", {"path": 7, "text": "VALUE"})]
+    calls += [Call("put", {key: "VALUE"}) for key in ("rows", "note")]
+    texts = [dialect.write(Scenario([call])).text for call in calls] + [dialect.thought("VALUE")]
+    markup = [part for text in texts for part in text.replace("7", "VALUE").split("VALUE")]
+    markup += [*dialect.markers, dialect.stop, _JSON_START, '"}}', " " * 256]
+    if dialect.name == DEFAULT_DIALECT:
+        markup += [*generators.PIECES, "</parameter></function>"]
+    else:
+        markup += [*generators.BLANKS, *generators.WORDS, *generators.CODE]
+    return [*map(chr, range(128)), *(list(dict.fromkeys(markup)) * 128)[:128]]
+
+
+PIECES = {name: pieces(dialect) for name, dialect in DIALECTS.items()}
 
 
 def check(data: bytes) -> None:
-    if len(data) < 3:
+    if len(data) < 4:
         return
-    text = "".join(PIECES[byte] for byte in data[2:])
-    promises.check_against_reference(
-        text,
-        [[text], promises.chunks_of(text, 1 + data[1] % 32)],
-        thinking=bool(data[0] & 1),
-        recover=bool(data[0] & 2),
-        finish="length" if data[0] & 4 else "stop",
-    )
+    dialect = list(DIALECTS)[data[2] % len(DIALECTS)]
+    text = "".join(PIECES[dialect][byte] for byte in data[3:])
+    chunkings = [[text], promises.chunks_of(text, 1 + data[1] % 32)]
+    finish = "length" if data[0] & 4 else "stop"
+    options = {"thinking": bool(data[0] & 1), "recover": bool(data[0] & 2), "finish": finish}
+    if dialect == DEFAULT_DIALECT:
+        promises.check_against_reference(text, chunkings, **options)
+    else:
+        promises.check_nothing_is_lost(text, chunkings, dialect=dialect, **options)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,9 @@
 """Random model output: sound calls, damaged calls, and soup made of the format's pieces."""
 
 import json
+import re
+
+from feedbench_workloads import Call, Scenario
 
 BLANKS = ["", "", "\n", "\n", "\n", "\r\n", " ", "\n\n", "\t", " \n", "\r"]
 CLOSERS = ["</parameter>", "</function>", "</tool_call>"]
@@ -91,6 +94,46 @@ def long_runs(rng):
         run = rng.choice([" ", "\n", " \n", "x", "`", "1"]) * rng.choice([255, 256, 257, 300, 2100])
         pieces.insert(rng.randrange(len(pieces) + 1), run)
     return pieces
+
+
+def hard_text(rng, dialect):
+    """Markers, quotes and escapes. A letter follows each, as no grammar allows after a closer."""
+    markers = [marker for marker in dialect.markers if marker not in dialect.reserved]
+    pieces = [*markers, dialect.stop, *WORDS, *CODE, *BLANKS, "{", "}", "[T", "\\\\", '\\"', "\x00"]
+    return "".join(f"{piece}x" for piece in soup(rng, 5, pieces)) + rng.choice(["", "\\", "\n"])
+
+
+def json_value(rng, dialect, depth=0):
+    items = [json_value(rng, dialect, depth + 1) for _ in range(rng.randrange(3 - depth))]
+    members = {f"key {number}": item for number, item in enumerate(items)}
+    return rng.choice([items, members, hard_text(rng, dialect), -2.5e-7, 3, True, None])
+
+
+def scenario(rng, dialect, tools):
+    calls = [
+        Call("write", {"path": hard_text(rng, dialect), "text": hard_text(rng, dialect)}),
+        Call("put", {"rows": [json_value(rng, dialect)], "n": 7, "note": rng.choice([None, "12"])}),
+        Call("ping", {}),
+    ]
+    thinking = rng.random() < 0.5
+    return Scenario(
+        rng.choices(calls, k=rng.randint(1, 3)),
+        content=rng.choice(["", "A <b> [c] `d`."]),
+        reasoning="If a < b,\nthen [c]." if thinking else "",
+        tools=tools,
+        thinking=thinking,
+        layout=rng.choice(["template", "tight", "call-ids", "recipient-first"]),
+    )
+
+
+def damaged_turn(rng, dialect, tools):
+    """A written turn as pieces, some of them dropped, doubled or replaced."""
+    text = dialect.write(scenario(rng, dialect, tools)).text
+    pieces = re.findall(f"{dialect.tag_pattern}|\\w+|.", text + dialect.stop, re.DOTALL)
+    for _ in range(rng.randint(0, 3)):
+        at = rng.randrange(len(pieces))
+        pieces[at] = rng.choice(["", "", pieces[at] * 2, rng.choice(pieces), rng.choice(CODE)])
+    return pieces[rng.choice([0, 0, 0, 3]) : rng.choice([None, None, -rng.randint(1, 9)])]
 
 
 def random_chunks(rng, text):

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 
 from callstream import OutputParser
 from parser import reference
@@ -19,6 +20,14 @@ TOOLS = [
     tool("ping"),
     tool("put", rows={"type": "array"}, n={"type": "integer"}, note={"type": ["string", "null"]}),
 ]
+
+DROPPED_MARKUP = re.compile(
+    r"</?think>|\[/?THINK\]|<\|channel>thought|<channel\|>"
+    r"|(<\|(im_end|observation|user)\|>|<｜end▁of▁sentence｜>|\[e~\[|</s>|<\|tool_response>|<turn\|>)\Z"
+)
+HARMONY_MARKUP = re.compile(
+    r"<\|(end|call|return)\|>|(<\|(start|channel)\|>|\A ?to=).*?<\|message\|>"
+)
 
 
 def chunks_of(text, size):
@@ -80,16 +89,33 @@ def exactly(value):
     return json.dumps(value, sort_keys=True)
 
 
-def check_against_reference(text, chunkings, **options):
-    """Every chunking gives one result: the reference's, but for the types of non-string values."""
+def one_result(text, chunkings, **options):
+    """What every chunking gives, streamed or not."""
     results = [
         parse(chunks, stream_tools=stream_tools, **options)
         for chunks in chunkings
         for stream_tools in (True, False)
     ]
     assert len({exactly(result) for result in results}) == 1, (text, options)
+    return results[0]
+
+
+def check_against_reference(text, chunkings, **options):
+    """The result is the reference's, but for the types of non-string values."""
     expected = reference.read(text, TOOLS, **options)
-    assert untyped(*results[0]) == untyped(*expected), (text, options)
+    assert untyped(*one_result(text, chunkings, **options)) == untyped(*expected), (text, options)
+
+
+def check_nothing_is_lost(text, chunkings, **options):
+    """For any dialect: text comes back in order, and all of it unless markup took some."""
+    reasoning, content, calls = one_result(text, chunkings, **options)
+    for passage in (reasoning, content):
+        characters = iter(text)
+        assert all(character in characters for character in passage), (text, options)
+    if not calls:
+        markup = HARMONY_MARKUP if options["dialect"] == "harmony" else DROPPED_MARKUP
+        lost = Counter(markup.sub("", text)) - Counter(reasoning + content)
+        assert not "".join(lost).strip(), (text, options)
 
 
 def untyped(reasoning, content, calls):

@@ -138,13 +138,14 @@ class Calls:
                 depth -= self.text.startswith("</function>", at)
             elif end := match(f"</parameter>{BODY}", self.text, at):
                 return unframe(self.text[start:at]), end.end()
-            elif self.recover and schema and self.text[at - 1] == "\n":
-                if end := self.near_miss(at, schema, unset):
-                    return unframe(self.text[start:at]), end
+            elif self.recover and (end := self.near_miss(at, schema, unset)):
+                return unframe(self.text[start:at]), end
         return None, len(self.text)
 
     def near_miss(self, at, schema, unset):
         """Where reading goes on, if the value's closer is missing or misspelt here."""
+        if not schema or self.text[at - 1] != "\n":
+            return None
         if last := match(f"{MISSPELT}(?:</function>{BLANK})?(?=</tool_call>)", self.text, at):
             return last.end()
         misspelt = match(MISSPELT, self.text, at)

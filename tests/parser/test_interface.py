@@ -5,13 +5,14 @@ import re
 import shutil
 import subprocess
 import sys
-import weakref
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
-import callstream
 from callstream import Event, OutputParser, ToolCall
+from feedbench_workloads import Call, Scenario
+from feedbench_workloads.dialects import DIALECTS
 from parser.promises import parse
 
 CALL = "<tool_call><function=f><parameter=v>7</parameter></function>"
@@ -24,10 +25,41 @@ SCHEMA = {"properties": {"v": {"type": "string"}}}
         {"name": "f", "parameters": SCHEMA},
         {"type": "function", "function": {"name": "f", "parameters": SCHEMA}},
         {"name": "f", "input_schema": SCHEMA},
+        {"name": "f", "inputSchema": SCHEMA},
+        {"name": "f", "parameters": {"properties": {"v": {"type": "STRING"}}}},
+        {"name": "f", "parameters": {"properties": {"v": {"type": ["String", "NULL"]}}}},
+        SimpleNamespace(type="function", function=SimpleNamespace(name="f", parameters=SCHEMA)),
+        SimpleNamespace(name="f", parameters=None, inputSchema=SCHEMA),
+        SimpleNamespace(
+            name="f",
+            parameters=SimpleNamespace(properties={"v": SimpleNamespace(type="STRING", enum=None)}),
+        ),
     ],
 )
 def test_forms_of_declaration(declaration):
     assert parse([CALL], [{"type": "web_search"}, declaration])[2] == [["f", {"v": "7"}]]
+
+
+@pytest.mark.parametrize(
+    "entry", [{"parameters": SCHEMA}, {"type": "function", "function": {}}, {"name": ""}, "f", None]
+)
+def test_a_tool_with_no_name_is_refused_at_once(entry):
+    with pytest.raises(ValueError, match="a tool has no name"):
+        OutputParser(tools=[{"name": "f"}, entry])
+
+
+def test_an_unknown_dialect_is_refused_with_the_known_ones():
+    with pytest.raises(ValueError, match=r"unknown dialect 'qwen'.* qwen-xml, hermes"):
+        OutputParser(dialect="qwen")
+
+
+def test_a_dialect_imports_no_other():
+    program = (
+        "import sys, callstream; callstream.OutputParser(dialect='kimi-k2');"
+        "print(*[name for name in sys.modules if name.startswith('callstream.dialects.')])"
+    )
+    imported = subprocess.check_output([sys.executable, "-c", program], text=True)
+    assert imported.split() == ["callstream.dialects.kimi"]
 
 
 def test_defaults():
@@ -44,20 +76,23 @@ def test_a_call_made_by_hand_gets_an_id():
     assert first.id in repr(Event("tool_call", call=first))
 
 
-def test_a_dropped_parser_frees_its_text_without_the_collector():
-    parser = OutputParser(thinking=False, recover=True)
-    parser.feed(CALL[:-5])
-    reader = weakref.ref(parser._reader)
+@pytest.mark.parametrize("dialect", OutputParser.dialects)
+def test_a_dropped_parser_leaves_nothing_for_the_collector(dialect):
+    text = DIALECTS[dialect].write(Scenario([Call("f", {"v": "a" * 99})], thinking=True)).text[:-90]
+    OutputParser(True, None, True, True, dialect).feed(text)  # imports make garbage of their own
+    gc.collect(0)
     gc.disable()
     try:
-        del parser
-        assert reader() is None
+        OutputParser(True, None, True, True, dialect).feed(text)
+        assert gc.collect(0) == 0
     finally:
         gc.enable()
 
 
 def test_a_copy_runs_under_another_name_with_the_standard_library_alone(tmp_path):
-    shutil.copytree(Path(callstream.__file__).parent, tmp_path / "server" / "frontend")
+    shutil.copytree(
+        Path(__file__).parents[2] / "parser" / "callstream", tmp_path / "server" / "frontend"
+    )
     program = (
         "from server.frontend import OutputParser;"
         f"print(OutputParser(False).feed({CALL!r})[0].call.arguments)"

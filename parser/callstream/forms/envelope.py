@@ -126,7 +126,8 @@ def _ends_envelope(text: str) -> bool:
 
 def _written_arguments(envelope: str) -> str:
     """The text of the member `arguments`, in an object that is known to be sound."""
-    tokens, at = [], 0
+    tokens: list[str] = []
+    at = 0
     while separator := _SEPARATOR.match(envelope, at):
         token, at = _decode_at(envelope, separator.end())
         tokens.append(token if len(tokens) % 2 == 0 else envelope[separator.end() : at])

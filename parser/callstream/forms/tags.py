@@ -51,7 +51,9 @@ class TagGrammar(Grammar):
         if framed:
             self.value_guard = self.content_guard
         starts = [tag(function), *([tag(wrapper) + ANY_BLANK + tag(parameter)] if wrapper else [])]
-        quoted_body = either(r"\Z", ahead(parameter, "quotation"), ahead(call_end, "empty"))
+        # Without a wrapper, a head may be short enough to occur by chance: ask for a whole key too.
+        quoted_key = ahead(parameter, "key_ahead") if wrapper else tag(parameter) + key
+        quoted_body = either(r"\Z", quoted_key, ahead(call_end, "empty"))
         quotation = any_row(*starts) + name + ANY_BLANK + quoted_body
         self.value_rows = [tag(value_end) + self.body, quotation]
         self.key = re.compile(re.escape(parameter) + key)
