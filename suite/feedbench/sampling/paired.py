@@ -83,6 +83,7 @@ class _Lane:
                 cpu=cpu,
                 variables=sampler.hash_seed(round_.number),
                 cancelled=cancelled,
+                round_=round_.number,
             )
             for target in sampler.targets
         }

@@ -91,14 +91,8 @@ class WorkerProcess:
     ) -> None:
         self._errors = self._workspace.new_path(".log")
         with self._errors.open("wb") as errors:
-            self._tree = system.ProcessTree(
-                [target.python, launch.__file__, *program],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=errors,
-                cwd=target.root or self._workspace.folder,
-                env=environment(self._workspace, target) | dict(variables),
-            )
+            variables = environment(self._workspace, target) | dict(variables)
+            self._tree = self._spawn(target, program, variables, errors)
         self.process = self._tree.process
         self.closed = False
         self._lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
@@ -112,6 +106,23 @@ class WorkerProcess:
                 raise TargetError(f"it speaks protocol {greeting['protocol']}, not {PROTOCOL}")
             self.pid: int = greeting["pid"]  # what we started may be only a launcher
             _pin(self.pid, cpu)
+
+    def _spawn(
+        self,
+        target: Target,
+        program: Sequence[str],
+        variables: Mapping[str, str],
+        errors: IO[bytes],
+    ) -> Any:
+        """A `system.ProcessTree`, or what can pass for one."""
+        return system.ProcessTree(
+            [target.python, launch.__file__, *program],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=errors,
+            cwd=target.root or self._workspace.folder,
+            env=variables,
+        )
 
     @contextlib.contextmanager
     def _closed_on_error(self) -> Iterator[None]:

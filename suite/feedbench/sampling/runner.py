@@ -47,12 +47,15 @@ class TargetRunner:
         cpu: int | None = None,
         variables: Mapping[str, str] | None = None,
         cancelled: threading.Event | None = None,
+        round_: int = 0,
     ) -> None:
         self.workspace = workspace
         self.target = target
         self.timeout = limits.timeout  # for a parse; a job may shorten it to keep its budget
         self.import_error: ImportFailedError | None = None
-        self._new_worker = partial(Worker, workspace, target, limits, cpu, variables, cancelled)
+        self._new_worker = partial(
+            Worker, workspace, target, limits, cpu, variables, cancelled, round_
+        )
         self._worker: Worker | None = None
         self._described: Build | None = None
         self._streams = False

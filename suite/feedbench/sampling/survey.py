@@ -8,7 +8,6 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
-from weakref import WeakKeyDictionary
 
 from msgspec.structs import replace
 
@@ -34,8 +33,6 @@ T = TypeVar("T")
 
 _SAFE_SIZE = 2 << 10  # no real parser is too slow for this
 _LEAST_PATIENCE = 5.0
-# A search measures the same commits again and again.
-_remembered: WeakKeyDictionary[Workspace, dict[Hashable, Any]] = WeakKeyDictionary()
 
 
 @dataclass
@@ -106,7 +103,7 @@ class _Scout:
         self._hangs = 0
         self._streams = False
         key = (target.python, target.root, target.layout, target.python_path)
-        self._known: dict[Hashable, Any] = _remembered.setdefault(workspace, {}).setdefault(key, {})
+        self._known: dict[Hashable, Any] = workspace.shared(_earlier_surveys).setdefault(key, {})
 
     def inspect(self, input_: Input) -> Inspection | Failure:
         case = input_.case
@@ -147,6 +144,11 @@ class _Scout:
                     self.runner.timeout = min(self.runner.timeout, _LEAST_PATIENCE)
         known: T | Failure = self._known[key]
         return known
+
+
+def _earlier_surveys(_: Workspace) -> dict[Hashable, dict[Hashable, Any]]:
+    """By target. A search measures the same commits again and again."""
+    return {}
 
 
 def _longest_parse(plan: Plan, cases: int) -> float:

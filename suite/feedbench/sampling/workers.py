@@ -3,15 +3,17 @@
 import contextlib
 import json
 import threading
-from collections.abc import Iterable, Iterator, Mapping
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
 import psutil
 
 from feedbench import system
 from feedbench.errors import ImportFailedError, TargetError, UnsupportedError
 from feedbench.sampling.case_files import CaseFile
+from feedbench.sampling.forking import WORTH_SHARING, ForkServers
 from feedbench.sampling.processes import WATCH_SECONDS, WorkerProcess
 from feedbench.sampling.records import Limits
 from feedbench.targets.model import Target
@@ -32,10 +34,15 @@ class Worker(WorkerProcess):
         cpu: int | None = None,
         variables: Mapping[str, str] | None = None,
         cancelled: threading.Event | None = None,
+        round_: int = 0,
     ) -> None:
+        self._servers, self._round = workspace.shared(ForkServers), round_
         super().__init__(workspace, target, ["server"], limits, variables, cancelled, cpu)
         with self._closed_on_error(), at_import():
+            began = time.monotonic()
             self.ask("load", source=source_of(target))
+            if time.monotonic() - began > WORTH_SHARING and self._servers.wants_modules(target):
+                self._servers.learn(target, self.ask("session.dependencies"))
 
     def ask(self, operation: str, on: CaseFile | None = None, **arguments: Any) -> Any:
         """Raises TargetError or UnsupportedError; after the first, the worker may be `closed`."""
@@ -45,6 +52,16 @@ class Worker(WorkerProcess):
             with contextlib.suppress(OSError, IndexError, psutil.Error):  # it may just have died
                 self._check_memory(system.peak_resident(self.pid))
         return value
+
+    def _spawn(
+        self,
+        target: Target,
+        program: Sequence[str],
+        variables: Mapping[str, str],
+        errors: IO[bytes],
+    ) -> Any:
+        forked = self._servers.fork(target, self._round, variables, errors)
+        return forked or super()._spawn(target, program, variables, errors)
 
     def _send(self, message: Any) -> None:
         assert self.process.stdin

@@ -1,20 +1,28 @@
 """A run's scratch folder, and the bytecode cache that its workers share."""
 
+import contextlib
 import itertools
 import re
 import shutil
 import socket
 import tempfile
+import threading
+from collections.abc import Callable
 from pathlib import Path
-from typing import Self
+from typing import Any, Self, TypeVar
 
 import platformdirs
 
 _ROOM_FOR_BYTECODE = 256 << 20
 
+Part = TypeVar("Part")
+
 
 class Workspace:
     def __init__(self) -> None:
+        self.on_exit = contextlib.ExitStack()
+        self._parts: dict[object, Any] = {}
+        self._making_part = threading.Lock()
         self._temporary = tempfile.TemporaryDirectory(
             prefix="feedbench-", ignore_cleanup_errors=True
         )
@@ -26,10 +34,19 @@ class Workspace:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.on_exit.close()
         self._temporary.cleanup()
         # No path is used twice, so a target's bytecode is never stale, and never needed again.
         mirror = self.bytecode / self.folder.relative_to(self.folder.anchor)
         shutil.rmtree(mirror, ignore_errors=True)
+
+    def shared(self, make: Callable[[Self], Part]) -> Part:
+        """The run's only one of these, made when it is first asked for."""
+        with self._making_part:
+            if make not in self._parts:
+                self._parts[make] = make(self)
+        part: Part = self._parts[make]
+        return part
 
     def can_cache_bytecode(self) -> bool:
         """On a full disk Python may keep half a .pyc, which would break every later run."""
