@@ -40,6 +40,8 @@ class Peer(NamedTuple):
     compiled: bool = False
     #: Modules that it imports and its parser never uses. They need not be installed.
     stand_ins: Sequence[str] = ()
+    #: Modules that get a stand-in even in the project's full environment.
+    hidden: Sequence[str] = ()
     variables: Mapping[str, str] = {}
 
     @property

@@ -16,7 +16,7 @@ def set_up(name: str) -> Path:
     """Returns at once if the folder already holds what the peer's definition asks for."""
     peer, folder = definition(name), peer_folder(name)
     # What only a worker reads may change without a new installation.
-    recipe = repr(peer._replace(supported="", stand_ins=(), variables={}))
+    recipe = repr(peer._replace(supported="", stand_ins=(), hidden=(), variables={}))
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.with_name(f".{name}.lock")):
         python = peer_python(name)

@@ -19,7 +19,7 @@ from mlx_lm.tokenizer_utils import TokenizerWrapper
 from feedbench.errors import UnsupportedError
 from feedbench.worker.adapters import Feed, Finish, Log, Options, Start
 from feedbench.worker.adapters.openai_format import ServerAdapter, function_tools
-from feedbench.worker.adapters.tokens import Vocabulary
+from feedbench.worker.adapters.tokens import Vocabulary, vocabulary
 
 #: The modules in `mlx_lm.tool_parsers`.
 _PARSERS = {
@@ -47,7 +47,7 @@ class PeerAdapter(ServerAdapter):
     )
 
     def prepare(self, options: Options) -> Start:
-        tokenizer = _tokenizer(options["dialect"], tuple(options["single_tokens"]))
+        tokenizer = _tokenizer(options["dialect"], vocabulary(options))
         if options["thinking"] and not tokenizer.has_thinking:
             raise UnsupportedError(f"it reads no reasoning in {options['dialect']}")
         context, machine = _context(tokenizer, options["prefill"])
@@ -68,10 +68,10 @@ class PeerAdapter(ServerAdapter):
         self, options: Options, chunks: list[str], ids: list[list[int]] | None
     ) -> Sequence[Any]:
         """The loop takes one token at a time."""
-        vocabulary = _tokenizer(options["dialect"], tuple(options["single_tokens"]))._tokenizer
+        decode = vocabulary(options).decode
         return [
-            [_token(vocabulary.decode(token), token, None) for token in tokens]
-            for _, tokens in vocabulary.pieces(options, chunks, ids)
+            [_token(decode(token), token, None) for token in tokens]
+            for _, tokens in super().pieces(options, chunks, ids)
         ]
 
     def relay(self, items: Iterable[Any], log: Log) -> None:
@@ -166,12 +166,10 @@ def _token(text: str, token: int, finish_reason: str | None) -> Any:
 
 
 @cache
-def _tokenizer(dialect: str, single_tokens: tuple[str, ...]) -> Any:
+def _tokenizer(dialect: str, tokens: Vocabulary) -> Any:
     module = importlib.import_module(f"mlx_lm.tool_parsers.{_PARSERS[dialect]}")
-    # Gemma's reasoning opens with two tokens, and the second must not merge with what follows.
-    words = ["thought"] if dialect == "gemma-4" else []
     return TokenizerWrapper(
-        Vocabulary([*single_tokens, *words]),
+        tokens,
         detokenizer_class=_ignore,
         tool_call_start=module.tool_call_start,
         tool_call_end=module.tool_call_end,

@@ -10,6 +10,7 @@ from vllm.parser import ParserManager
 from vllm.reasoning import ReasoningParserManager
 from vllm.tool_parsers import ToolParserManager
 
+from feedbench.errors import UnsupportedError
 from feedbench.worker.adapters import Feed, Finish, Log, Options, Start
 from feedbench.worker.adapters.openai_format import (
     ServerAdapter,
@@ -51,6 +52,9 @@ class PeerAdapter(ServerAdapter):
     def prepare(self, options: Options) -> Start:
         tokenizer = vocabulary(options)
         parser_class = _parser_class(options["dialect"], options["thinking"], tokenizer)
+        reasoning_class = getattr(parser_class, "reasoning_parser_cls", None)
+        if getattr(reasoning_class, "__name__", "") == "MistralReasoningParser":
+            raise UnsupportedError("this version reads reasoning only with Mistral's own tokenizer")
         request = ChatCompletionRequest(**chat_request(options))
         new_parser = partial(
             parser_class,

@@ -30,7 +30,7 @@ def prepare_imports(package: str | None) -> None:
         own = [name for name in peer.stand_ins if name.startswith(f"{package}.")]
         absent = [name for name in peer.stand_ins if name not in own and not find_spec(name)]
         # With PyTorch, this is taken for the project's full environment, where its engine imports.
-        _FINDER.names = tuple(absent if find_spec("torch") else absent + own)
+        _FINDER.names = (*peer.hidden, *absent, *([] if find_spec("torch") else own))
     sys.meta_path.insert(0, _FINDER)
 
 

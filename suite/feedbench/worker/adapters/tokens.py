@@ -16,6 +16,8 @@ Ids = list[list[int]]
 _WORD = re.compile(".{1,16}", re.DOTALL)
 _SPACE = "Ġ"  # as byte-level vocabularies write it
 _END_OF_TURN = "<|end_of_made_up_turn|>"
+# Parsers look these up too. Reasoning opens with two tokens, of which `thought` is the second.
+_GEMMA_TOKENS = ("<|turn>", "<|tool_response>", "thought")
 _FIRST_MADE_UP_ID = 1_000_000  # above every real vocabulary
 
 
@@ -122,7 +124,9 @@ def vocabulary(options: Options) -> Vocabulary:
 
 @cache
 def _vocabulary(dialect: str, single_tokens: tuple[str, ...]) -> Vocabulary:
-    return (HarmonyVocabulary if dialect == "harmony" else Vocabulary)(single_tokens)
+    if dialect == "harmony":
+        return HarmonyVocabulary(single_tokens)
+    return Vocabulary([*single_tokens, *(_GEMMA_TOKENS if dialect == "gemma-4" else ())])
 
 
 @cache
