@@ -2,7 +2,7 @@ import pytest
 from tokenizers import Tokenizer, decoders, models, normalizers
 
 from feedbench.errors import InputError
-from feedbench.sampling.tokenizing import public_name, tokenized
+from feedbench.sampling.tokenizing import tokenized
 
 
 def byte_alphabet():
@@ -63,4 +63,4 @@ def test_a_file_that_is_no_tokenizer_is_refused_in_one_line(tmp_path, monkeypatc
     monkeypatch.chdir(tmp_path)
     (tmp_path / "broken.json").write_text("{}")
     with pytest.raises(InputError, match=r"^the tokenizer .* cannot be loaded .*Hugging Face$"):
-        public_name(name)
+        tokenized("text", "tokens", "hermes", name)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from feedbench.sampling.corpus import UnlabelledTurn
+from feedbench.sampling.tokenizing import tokenized
 from feedbench.worker import answers
 from feedbench.worker.adapters import Options
 from feedbench.worker.cases import TurnData
@@ -38,11 +39,13 @@ class Cutting(NamedTuple):
         if self.chunk.startswith(CUTS):
             cuts = [0, *map(int, filter(None, self.chunk.removeprefix(CUTS).split(",")))]
             return [turn.text[a:b] for a, b in pairwise([*cuts, len(turn.text)]) if a < b], None
+        if self.tokenizer:
+            return tokenized(turn.text, self.chunk, turn.dialect, self.tokenizer)
         return split(turn.text, self.chunk, turn.dialect), None
 
     @property
     def whole_tags(self) -> bool:
-        return self.chunk.startswith(CUTS) or keeps_tags_whole(self.chunk)
+        return bool(self.tokenizer) or self.chunk.startswith(CUTS) or keeps_tags_whole(self.chunk)
 
 
 def write_case(path: Path, turns: Sequence[Turn], cutting: Cutting, replay: bool) -> CaseFile:

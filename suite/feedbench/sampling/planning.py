@@ -9,9 +9,11 @@ from msgspec.structs import replace
 from feedbench.errors import InputError, TargetError
 from feedbench.sampling.corpus import WORKLOAD_NAME, corpus_size, read_corpus
 from feedbench.sampling.inputs import Input, Wanted, build_input
+from feedbench.sampling.reach.choosing import find_reach
 from feedbench.sampling.records import Plan, Shard
 from feedbench.sampling.runner import TargetRunner
 from feedbench.sampling.selection import select_dialects, select_workloads
+from feedbench.sampling.tokenizing import public_name
 from feedbench.targets.model import Target
 from feedbench.targets.workspace import Workspace, public_path
 from feedbench.units import count, long_size
@@ -45,7 +47,12 @@ def settled(workspace: Workspace, plan: Plan, targets: Sequence[Target]) -> Plan
     for chunk in plan.chunks:
         check_limits(1, chunk)
     plan = replace(plan, chunks=plan.chunks or [_usual_chunking(workspace, plan, targets)])
-    return replace(plan, dialects=select_dialects(plan.dialects) or [_usual_dialect(plan)])
+    if plan.dialects:
+        return replace(plan, dialects=select_dialects(plan.dialects))
+    plan = replace(plan, dialects=[_usual_dialect(plan)])
+    reach = find_reach(workspace, planned_cases(plan), targets, plan.limits)
+    chosen = [choice.dialect for choice in reach.choices] if reach else plan.dialects
+    return replace(plan, dialects=chosen, reach=reach)
 
 
 def planned_cases(plan: Plan) -> list[Wanted]:
@@ -57,9 +64,7 @@ def planned_cases(plan: Plan) -> list[Wanted]:
 def public_plan(plan: Plan) -> Plan:
     """Without the paths that a result may not hold."""
     names = [public_path(name) if name.endswith(".py") else name for name in plan.workloads]
-    tokenizer = plan.tokenizer
-    if tokenizer and Path(tokenizer).expanduser().exists():
-        tokenizer = public_path(tokenizer)
+    tokenizer = plan.tokenizer and public_name(plan.tokenizer)
     corpus = plan.corpus and public_path(plan.corpus)
     return replace(plan, workloads=names, corpus=corpus, tokenizer=tokenizer)
 

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, NamedTuple
 from msgspec import Meta, Struct
 
 from feedbench.errors import ProblemKind
+from feedbench.sampling.reach.model import Reach
 from feedbench.units import short_size
 from feedbench_workloads.model import DEFAULT_DIALECT
 
@@ -38,6 +39,7 @@ class Plan(Struct, frozen=True, kw_only=True):
     sizes: list[int]
     chunks: list[str]
     dialects: list[str] = []  # none: they are still to be chosen
+    reach: Reach | None = None  # why those, where they were chosen by the lines that changed
     skip: list[str] = []
     tokenizer: str | None = None
     corpus: str | None = None

@@ -37,14 +37,13 @@ def tokenized(
     if position < len(text):
         raise InputError(
             f"the tokenizer {tokenizer} does not give back the text that it encodes, from "
-            f"{text[position : position + 20]!r} on; name a byte-level one, as generating models have"
+            f"{text[position : position + 20]!r} on; name a byte-level one"
         )
     return [text[start:end] for start, end in pairwise([*starts, position])], ids
 
 
 def public_name(tokenizer: str) -> str:
-    """As a result may hold it. Refuses a tokenizer that cannot be loaded."""
-    _load(tokenizer)
+    """As a result may hold it."""
     return public_path(tokenizer) if _is_local(tokenizer) else tokenizer
 
 

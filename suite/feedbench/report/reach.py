@@ -1,0 +1,69 @@
+"""Which dialects were chosen and why, and which changed lines the table did not run."""
+
+from feedbench.report.document import Block, Column, Folded, Notes, Paragraph, Span, Table, Text
+from feedbench.report.wording import labelled, listed
+from feedbench.sampling.reach.model import Choice, Gap, Reach
+from feedbench.sampling.records import Plan
+from feedbench.units import count, long_size
+
+_MOST_GAPS = 50
+
+
+def reach_blocks(plan: Plan) -> list[Block]:
+    """One sentence, and the details folded. Nothing where the dialects were named."""
+    if not (reach := plan.reach):
+        return []
+    details = [
+        Notes([labelled(choice.dialect, _why(choice)) for choice in reach.choices]),
+        Table(
+            ["not run", "in", "of", Column("what runs it", wraps=True)],
+            [_row(gap, plan) for gap in reach.gaps[:_MOST_GAPS]],
+        ),
+        Paragraph(_scope(reach)),
+    ]
+    summary = "Changed lines that were not run" if reach.gaps else "Why this dialect"
+    unmeasured = reach.changed > 0 and reach.ran == 0
+    return [Paragraph(_sentence(reach), warning=unmeasured), Folded(summary, details)]
+
+
+def _sentence(reach: Reach) -> str:
+    dialects = listed(choice.dialect for choice in reach.choices)
+    if not reach.changed:
+        return f"No line of the parser's code changed; measured in {dialects}."
+    share = "all" if reach.ran == reach.changed else f"{reach.ran:,} of" if reach.ran else "none of"
+    lines = count(reach.changed, "changed line")
+    return f"Measured in {dialects}, which ran {share} the parser's {lines}."
+
+
+def _why(choice: Choice) -> str:
+    lines = f"{count(choice.lines, 'changed line')} of {listed(choice.files)}"
+    return {
+        "default": "the default, since nothing in the change tells the dialects apart.",
+        "lines": f"it runs {lines}, which not every dialect does.",
+        "near": f"it runs the code around {lines}, which not every dialect does.",
+        "crash": "it ends or hangs the process of one side only.",
+        "workload": "a workload of the table cannot be compared without it.",
+    }[choice.reason]
+
+
+def _row(gap: Gap, plan: Plan) -> list[Text]:
+    lines = f"{gap.first}" if gap.first == gap.last else f"{gap.first}-{gap.last}"
+    return [Span(f"{gap.file}:{lines}", "code"), gap.function, gap.target, _remedy(gap, plan)]
+
+
+def _remedy(gap: Gap, plan: Plan) -> Text:
+    if not (route := gap.route):
+        return "only untimed set-up" if gap.untimed else "nothing that was tried"
+    words = ["-w", route.workload, "--dialect", route.dialect]
+    if route.chunk not in plan.chunks:
+        words += "--chunk", route.chunk
+    return Span(" ".join(words), "code")
+
+
+def _scope(reach: Reach) -> str:
+    scope = (
+        "Added and removed lines of code were traced in an untimed pass at "
+        f"{long_size(reach.size)}, so a line that only longer input runs counts as not run."
+    )
+    more = len(reach.gaps) - _MOST_GAPS
+    return f"The result's files list {count(more, 'more place')}. {scope}" if more > 0 else scope

@@ -1,0 +1,182 @@
+"""The untimed pass that chooses a table's dialects, and finds the changed lines that it misses."""
+
+import filecmp
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from functools import cache, partial
+from itertools import groupby
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from feedbench.errors import TargetError
+from feedbench.sampling.inputs import Input, Wanted, build_input
+from feedbench.sampling.reach.cover import Coverage, Line, fewest_dialects
+from feedbench.sampling.reach.model import Gap, Reach
+from feedbench.sampling.reach.probing import Prober
+from feedbench.sampling.records import Limits
+from feedbench.sampling.runner import TargetRunner
+from feedbench.sampling.workers import as_finished
+from feedbench.targets.changes import changed_lines
+from feedbench.targets.model import Target
+from feedbench.targets.workspace import Workspace
+from feedbench_workloads import WORKLOADS
+from feedbench_workloads.dialects import DIALECTS
+
+_TRACED_SIZE = 1 << 10
+# Tried with the other chunkings. Between them they have reasoning, content and every type.
+_BROAD_WORKLOADS = ("agent", "typed-values")
+
+
+def find_reach(
+    workspace: Workspace, table: Sequence[Wanted], targets: Sequence[Target], limits: Limits
+) -> Reach | None:
+    """`table` is what would be measured otherwise. None unless versions of a project differ.
+
+    Also None if a target cannot be traced at all; the table then shows what is wrong with it.
+    """
+    differing = _differing_files(targets)
+    if not (table and differing):
+        return None
+    cancelled = threading.Event()
+    with ExitStack() as stack:
+        runners = (TargetRunner(workspace, each, limits, cancelled=cancelled) for each in targets)
+        probers = [Prober(stack.enter_context(closing(each)), differing) for each in runners]
+        pool = stack.enter_context(ThreadPoolExecutor(len(probers)))
+        stack.callback(cancelled.set)
+
+        def on_all(work: Callable[[Prober], None]) -> None:
+            list(as_finished([pool.submit(work, prober) for prober in probers]))
+
+        try:
+            return _reach(workspace, table, probers, on_all)
+        except TargetError:
+            return None
+
+
+def _reach(
+    workspace: Workspace,
+    table: Sequence[Wanted],
+    probers: Sequence[Prober],
+    on_all: Callable[[Callable[[Prober], None]], None],
+) -> Reach:
+    size = min(_TRACED_SIZE, *(wanted.size for wanted in table))
+    inputs = [build_input(workspace, wanted) for wanted in _in_every_dialect(table, size)]
+    on_all(lambda prober: prober.trace_table(inputs))
+    files = {file for prober in probers for file in prober.parser_files()}
+    on_all(lambda prober: prober.read_code(files))
+    changed = _changed_code(probers, files)
+
+    dialects = dict.fromkeys(each.case.dialect for each in inputs)
+    coverages = {name: _coverage(name, inputs, probers, changed) for name in dialects}
+    choices = fewest_dialects(coverages)
+    chosen = [choice.dialect for choice in choices]
+    missed = changed.difference(*(coverages[name].ran for name in chosen))
+
+    nearest = _nearest(coverages, chosen, missed)
+    tried = {input_.wanted for input_ in inputs}
+    others = [each for each in _other_cases(table[0], nearest, size) if each not in tried]
+    builders = [cache(partial(build_input, workspace, wanted)) for wanted in others]
+    on_all(lambda prober: prober.find_routes(missed, builders))
+    gaps = [gap for prober in probers for gap in _gaps(prober, missed)]
+    return Reach(choices, size, len(changed), len(changed) - len(missed), gaps)
+
+
+def _differing_files(targets: Sequence[Target]) -> set[str]:
+    """The Python files that some target has otherwise, if all are versions of one project."""
+    roots = [target.root for target in targets if target.root]
+    projects = {target.identity.project for target in targets}
+    if len(roots) < max(2, len(targets)) or len(projects) > 1:
+        return set()
+    first, *others = roots
+    files = {file.relative_to(root).as_posix() for root in roots for file in root.rglob("*.py")}
+    return {file for file in files if not all(_same(first / file, each / file) for each in others)}
+
+
+def _same(one: Path, other: Path) -> bool:
+    return one.is_file() and other.is_file() and filecmp.cmp(one, other, shallow=False)
+
+
+def _in_every_dialect(table: Sequence[Wanted], size: int) -> list[Wanted]:
+    """The table's own dialect first. A user's workload need not have a size of our choosing."""
+    least = min(wanted.size for wanted in table)
+    cases = [
+        wanted._replace(size=size if wanted.workload.varies else least, dialect=dialect)
+        for dialect in dict.fromkeys([table[0].dialect, *DIALECTS])
+        for wanted in table
+        if dialect in (wanted.workload.dialects if wanted.workload.varies else [wanted.dialect])
+    ]
+    return list(dict.fromkeys(cases))
+
+
+def _changed_code(probers: Sequence[Prober], files: set[str]) -> set[Line]:
+    baseline, *candidates = probers
+    changed = set()
+    for candidate in candidates:
+        sides = changed_lines(baseline.runner.target, candidate.runner.target, files)
+        for prober, side in zip((baseline, candidate), sides, strict=True):
+            changed |= {
+                Line(prober.label, file, number, function)
+                for (file, number), function in prober.code.items()
+                if number in side.get(file, ())
+            }
+    return changed
+
+
+def _coverage(
+    dialect: str, inputs: Sequence[Input], probers: Sequence[Prober], changed: set[Line]
+) -> Coverage:
+    coverage = Coverage({each.case.workload for each in inputs if each.case.dialect == dialect})
+    coverage.comparable = all(prober.seen[dialect].parsed for prober in probers)
+    coverage.crashes = len({prober.seen[dialect].crashed for prober in probers}) > 1
+    for prober in probers:
+        seen = prober.seen[dialect]
+        places = (seen.ran | seen.prepared) & prober.code.keys()
+        functions = {(file, prober.code[file, number]) for file, number in places}
+        files = seen.entered | {file for file, _ in places}
+        for line in (line for line in changed if line.target == prober.label):
+            if (line.file, line.number) in seen.ran:
+                coverage.ran.add(line)
+            if line.function and (line.file, line.function) in functions:
+                coverage.in_functions_run.add(line)
+            if line.file in files:
+                coverage.in_files_run.add(line)
+    return coverage
+
+
+def _nearest(coverages: Mapping[str, Coverage], chosen: list[str], missed: set[Line]) -> list[str]:
+    """The chosen dialects, and one more for each file of missed lines that they do not run."""
+    names: list[str] = []
+    for name in dict.fromkeys([*chosen, *coverages]):
+        if name in chosen or missed & coverages[name].in_files_run:
+            names.append(name)
+            missed = missed - coverages[name].in_files_run
+    return names
+
+
+def _other_cases(usual: Wanted, dialects: Sequence[str], size: int) -> Iterator[Wanted]:
+    for dialect in dialects:
+        like = usual._replace(size=size, dialect=dialect)
+        for workload in WORKLOADS.values():
+            if dialect in workload.dialects:
+                yield like._replace(workload=workload, chunk=workload.chunking or usual.chunk)
+        for chunk in ("complete", "whole", "tokens"):
+            yield from (like._replace(workload=WORKLOADS[n], chunk=chunk) for n in _BROAD_WORKLOADS)
+
+
+def _gaps(prober: Prober, missed: set[Line]) -> Iterator[Gap]:
+    """Lines join across blank lines and comments, but not across other code."""
+    prepared = {place for seen in prober.seen.values() for place in seen.prepared}
+
+    def gap_at(place: tuple[str, int]) -> Gap | None:
+        line = Line(prober.label, *place, prober.code[place])
+        untimed = place in prepared or (not line.function and line.file in prober.loaded)
+        gap = Gap(prober.label, line.file, 0, 0, line.function, untimed, prober.routes.get(line))
+        return gap if line in missed else None
+
+    for gap, places in groupby(sorted(prober.code), gap_at):
+        if gap:
+            numbers = [number for _, number in places]
+            yield replace(gap, first=numbers[0], last=numbers[-1])

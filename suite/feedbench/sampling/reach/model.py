@@ -1,0 +1,50 @@
+"""What a result records of the changed lines that its table ran."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Reason = Literal[
+    "default",  # nothing tells the dialects apart
+    "lines",  # it runs changed lines that others do not
+    "near",  # it runs the functions or files of changed lines, though not those lines
+    "crash",  # it ends the process of some targets and not of others
+    "workload",  # a workload exists, or can be compared, in no other dialect that was chosen
+]
+
+
+class Choice(Struct, frozen=True):
+    dialect: str
+    reason: Reason
+    lines: int = 0  # the changed lines that are the reason
+    files: list[str] = []  # theirs
+
+
+class Route(Struct, frozen=True):
+    """A case that runs a line."""
+
+    workload: str
+    chunk: str
+    dialect: str
+
+
+class Gap(Struct, frozen=True):
+    """Neighbouring changed lines that the table did not run."""
+
+    target: str  # its label; the baseline's lines are those that the change removed
+    file: str
+    first: int
+    last: int
+    function: str  # empty outside any
+    untimed: bool = False  # they run, but at import or while a request is prepared
+    route: Route | None = None
+
+
+class Reach(Struct, frozen=True):
+    """Counts are of added and removed lines of code, in the parser's files."""
+
+    choices: list[Choice]
+    size: int  # at which the table's workloads were traced
+    changed: int
+    ran: int
+    gaps: list[Gap]
