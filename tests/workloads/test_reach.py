@@ -66,7 +66,7 @@ class Reader(Base):
 
     def read(self, text):
         once()
-        if "class " in text:
+        if "(" in text:
             text = text.lower()
         if text is None:
             raise ValueError("no text")
