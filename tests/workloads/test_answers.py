@@ -11,31 +11,42 @@ from feedbench_workloads.chunking import split
 
 
 def parsed(turn, chunking):
-    parser = OutputParser(turn.thinking, list(turn.tools), turn.stream_tools, turn.recover)
-    events = [event for chunk in split(turn.text, chunking) for event in parser.feed(chunk)]
+    switches = turn.thinking, list(turn.tools), turn.stream_tools, turn.recover
+    parser = OutputParser(*switches, dialect=turn.dialect)
+    chunks = split(turn.text, chunking, turn.dialect)
+    events = [event for chunk in chunks for event in parser.feed(chunk)]
     events += parser.finish(turn.finish)
     calls = [(e.call.name, e.call.arguments) for e in events if e.kind == "tool_call"]
     texts = ["".join(e.text for e in events if e.kind == kind) for kind in ("reasoning", "content")]
-    return [*texts, json.dumps(calls)]  # as JSON, since 1 == 1.0 == True
+    return comparable(turn, texts, calls)
 
 
 def answer(turn):
-    return [turn.reasoning, "".join(turn.content), json.dumps(list(turn.calls))]
+    return comparable(turn, [turn.reasoning, "".join(turn.content)], list(turn.calls))
+
+
+def comparable(turn, texts, calls):
+    """As JSON, since 1 == 1.0 == True. Only qwen-xml fixes the whitespace at a text's ends."""
+    exact = turn.dialect == "qwen-xml"
+    return [text if exact else text.strip() for text in texts], json.dumps(calls, sort_keys=True)
 
 
 @pytest.mark.parametrize("name", WORKLOADS)
-def test_every_chunking_gives_the_answer(name):
-    for size in (1, 700, 6000):
-        for turn in WORKLOADS[name].build(size):
-            for chunking in ("1", "16", "whole", "random", "tokens", "tags:16"):
-                assert parsed(turn, chunking) == answer(turn), (size, chunking)
+def test_every_dialect_variant_and_chunking_gives_the_answer(name):
+    for dialect in WORKLOADS[name].dialects:
+        for size, variant in ((1, 0), (1, 1), (700, 0), (2500, 2)):
+            for turn in WORKLOADS[name].turns(size, dialect, variant):
+                for chunking in ("1", "16", "whole", "random", "tokens", "tags:16"):
+                    assert parsed(turn, chunking) == answer(turn), (dialect, size, chunking)
 
 
 @pytest.mark.parametrize("name", WORKLOADS)
 def test_the_answer_holds_wherever_the_size_cuts_the_text(name):
-    for size in [*range(2, 500, 7), 32 << 10, 128 << 10]:
-        for turn in WORKLOADS[name].build(size):
-            assert parsed(turn, "64") == answer(turn), size
+    workload = WORKLOADS[name]
+    for variant, size in enumerate([128 << 10, 32 << 10, *range(2, 500, 7)]):
+        dialect = workload.dialects[variant % len(workload.dialects)]
+        for turn in [*workload.build(size), *workload.turns(size, dialect, variant + 1)]:
+            assert parsed(turn, "64") == answer(turn), (turn.dialect, size)
 
 
 @pytest.mark.parametrize("name", [name for name, w in WORKLOADS.items() if w.group == "drift"])
