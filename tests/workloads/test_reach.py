@@ -149,7 +149,8 @@ def test_the_report_says_what_was_not_run_and_what_would_run_it(changing):
     assert plan.reach.gaps[1].route == Route("agent", "complete", "hermes")
     sentence, folded = reach_blocks(plan)
     assert sentence == Paragraph(
-        "Measured in hermes and glm-4.7, which ran 4 of the parser's 7 changed lines."
+        "Measured in hermes and glm-4.7, which ran 4 of the parser's 7 changed lines"
+        " while timed, and 1 in set-up."
     )
     [table] = (block for block in folded.blocks if isinstance(block, Table))
     assert [(plain(row[0]), row[1], plain(row[3])) for row in table.rows] == [
@@ -169,7 +170,7 @@ def test_a_workload_of_one_dialect_stays_in_the_table(changing):
 
 @pytest.mark.parametrize("fault", ["1 / 0", "__import__('os')._exit(3)"])
 def test_a_dialect_that_the_change_breaks_is_measured(changing, fault):
-    assert "hermes" in changing(("hermes", "        once()", f"        {fault}")).dialects
+    assert "hermes" in changing(("hermes", "UNUSED = 1", fault)).dialects
 
 
 def test_no_pass_without_a_difference_or_with_a_named_dialect_or_a_failed_import(changing):

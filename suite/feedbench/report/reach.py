@@ -30,9 +30,10 @@ def _sentence(reach: Reach) -> str:
     dialects = listed(choice.dialect for choice in reach.choices)
     if not reach.changed:
         return f"No line of the parser's code changed; measured in {dialects}."
-    share = "all" if reach.ran == reach.changed else f"{reach.ran:,} of" if reach.ran else "none of"
+    share = {0: "none", reach.changed: "all"}.get(reach.ran, f"{reach.ran:,}")
     lines = count(reach.changed, "changed line")
-    return f"Measured in {dialects}, which ran {share} the parser's {lines}."
+    set_up = f" while timed, and {reach.set_up:,} in set-up" if reach.set_up else ""
+    return f"Measured in {dialects}, which ran {share} of the parser's {lines}{set_up}."
 
 
 def _why(choice: Choice) -> str:
@@ -41,7 +42,7 @@ def _why(choice: Choice) -> str:
         "default": "the default, since nothing in the change tells the dialects apart.",
         "lines": f"it runs {lines}, which not every dialect does.",
         "near": f"it runs the code around {lines}, which not every dialect does.",
-        "crash": "it ends or hangs the process of one side only.",
+        "failure": "one side fails in it, and the other does not.",
         "workload": "a workload of the table cannot be compared without it.",
     }[choice.reason]
 
@@ -53,7 +54,7 @@ def _row(gap: Gap, plan: Plan) -> list[Text]:
 
 def _remedy(gap: Gap, plan: Plan) -> Text:
     if not (route := gap.route):
-        return "only untimed set-up" if gap.untimed else "nothing that was tried"
+        return "only untimed set-up" if gap.set_up else "nothing that was tried"
     words = ["-w", route.workload, "--dialect", route.dialect]
     if route.chunk not in plan.chunks:
         words += "--chunk", route.chunk

@@ -32,25 +32,25 @@ class Traced(TypedDict):
     """Files are paths from the target's root. Lines are given only for the files asked about."""
 
     ran: dict[str, list[int]]
-    prepared: dict[str, list[int]]  # run before a request's timing starts
+    set_up: dict[str, list[int]]  # run by the warm-up, or before a request's timing starts
     entered: list[str]  # every file with a function that either of those ran
     raised: bool
 
 
 def trace(session: Session, case: str, warm_up: str | None, files: list[str]) -> Traced:
-    """What only a process's first request runs is never timed, so one goes by unwatched."""
-    if warm_up:
-        _serve(session, warm_up, _Recorder(None), _Recorder(None))
+    """What only a process's first request runs is never timed, so a warm-up counts as set-up."""
     root = f"{session.source['root']}{os.sep}"
-    preparing, parsing = _Recorder(root), _Recorder(root)
-    raised = not _serve(session, case, preparing, parsing)
+    setting_up, parsing = _Recorder(root), _Recorder(root)
+    if warm_up:
+        _serve(session, warm_up, setting_up, setting_up)
+    raised = not _serve(session, case, setting_up, parsing)
     modules = _modules_under(root)
     asked = {_from_root(path, root): (path, names) for path, names in modules.items()}
     asked = {file: asked[file] for file in files if file in asked}
-    entered = preparing.lines.keys() | parsing.lines.keys()
+    entered = setting_up.lines.keys() | parsing.lines.keys()
     return {
         "ran": parsing.lines_run(asked, modules),
-        "prepared": preparing.lines_run(asked, modules),
+        "set_up": setting_up.lines_run(asked, modules),
         "entered": [_from_root(path, root) for path in entered],
         "raised": raised,
     }
@@ -75,13 +75,13 @@ def code_lines(session: Session, files: list[str]) -> dict[str, list[tuple[int, 
     }
 
 
-def _serve(session: Session, case: str, preparing: "_Recorder", parsing: "_Recorder") -> bool:
+def _serve(session: Session, case: str, setting_up: "_Recorder", parsing: "_Recorder") -> bool:
     """Whether it got to the end. Lines up to a failure count, so that the table will show it."""
     data = session.case(case)
     prepared = requests(session.adapter, data)
     try:
         for _ in data["turns"]:
-            with preparing.watching():
+            with setting_up.watching():
                 request = next(prepared)
             timing.set_aside_heap()
             with parsing.watching():
@@ -96,15 +96,15 @@ def _serve(session: Session, case: str, preparing: "_Recorder", parsing: "_Recor
 class _Recorder:
     """The lines run in functions under `root`, and the objects that those were called with."""
 
-    def __init__(self, root: str | None) -> None:
+    def __init__(self, root: str) -> None:
         self.lines: dict[str, set[int]] = defaultdict(set)
-        self._root = root or ""
+        self._root = root
         self._arguments: set[Hashable] = set()
         self._classes: set[type] = set()
 
     @contextmanager
     def watching(self) -> Iterator[None]:
-        sys.settrace(self._on_call if self._root else None)
+        sys.settrace(self._on_call)
         try:
             yield
         finally:

@@ -80,8 +80,9 @@ def _reach(
     others = [each for each in _other_cases(table[0], nearest, size) if each not in tried]
     builders = [cache(partial(build_input, workspace, wanted)) for wanted in others]
     on_all(lambda prober: prober.find_routes(missed, builders))
-    gaps = [gap for prober in probers for gap in _gaps(prober, missed)]
-    return Reach(choices, size, len(changed), len(changed) - len(missed), gaps)
+    set_up = {line for prober in probers for line in _set_up(prober, missed, chosen)}
+    gaps = [gap for prober in probers for gap in _gaps(prober, missed, set_up)]
+    return Reach(choices, size, len(changed), len(changed) - len(missed), len(set_up), gaps)
 
 
 def _differing_files(targets: Sequence[Target]) -> set[str]:
@@ -130,10 +131,10 @@ def _coverage(
 ) -> Coverage:
     coverage = Coverage({each.case.workload for each in inputs if each.case.dialect == dialect})
     coverage.comparable = all(prober.seen[dialect].parsed for prober in probers)
-    coverage.crashes = len({prober.seen[dialect].crashed for prober in probers}) > 1
+    coverage.fails = len({prober.seen[dialect].failed for prober in probers}) > 1
     for prober in probers:
         seen = prober.seen[dialect]
-        places = (seen.ran | seen.prepared) & prober.code.keys()
+        places = (seen.ran | seen.set_up) & prober.code.keys()
         functions = {(file, prober.code[file, number]) for file, number in places}
         files = seen.entered | {file for file, _ in places}
         for line in (line for line in changed if line.target == prober.label):
@@ -166,14 +167,21 @@ def _other_cases(usual: Wanted, dialects: Sequence[str], size: int) -> Iterator[
             yield from (like._replace(workload=WORKLOADS[n], chunk=chunk) for n in _BROAD_WORKLOADS)
 
 
-def _gaps(prober: Prober, missed: set[Line]) -> Iterator[Gap]:
+def _set_up(prober: Prober, missed: set[Line], dialects: Sequence[str]) -> Iterator[Line]:
+    places = {place for name in dialects for place in prober.seen[name].set_up}
+    for line in missed:
+        at_import = not line.function and line.file in prober.loaded
+        if line.target == prober.label and (at_import or (line.file, line.number) in places):
+            yield line
+
+
+def _gaps(prober: Prober, missed: set[Line], set_up: set[Line]) -> Iterator[Gap]:
     """Lines join across blank lines and comments, but not across other code."""
-    prepared = {place for seen in prober.seen.values() for place in seen.prepared}
 
     def gap_at(place: tuple[str, int]) -> Gap | None:
         line = Line(prober.label, *place, prober.code[place])
-        untimed = place in prepared or (not line.function and line.file in prober.loaded)
-        gap = Gap(prober.label, line.file, 0, 0, line.function, untimed, prober.routes.get(line))
+        route = prober.routes.get(line)
+        gap = Gap(prober.label, line.file, 0, 0, line.function, line in set_up, route)
         return gap if line in missed else None
 
     for gap, places in groupby(sorted(prober.code), gap_at):

@@ -24,7 +24,7 @@ class Coverage:
     in_functions_run: set[Line] = field(default_factory=set)
     in_files_run: set[Line] = field(default_factory=set)
     comparable: bool = True  # every target got through one of its workloads
-    crashes: bool = False  # some targets, and not all
+    fails: bool = False  # on some targets, and not all
 
 
 def fewest_dialects(coverages: Mapping[str, Coverage]) -> list[Choice]:
@@ -35,7 +35,7 @@ def fewest_dialects(coverages: Mapping[str, Coverage]) -> list[Choice]:
     needs = [
         *({name for name, each in coverages.items() if line in each.ran} for line in ran),
         *({name for name, each in coverages.items() if w in each.workloads} for w in workloads),
-        *({name} for name, each in coverages.items() if each.crashes),
+        *({name} for name, each in coverages.items() if each.fails),
     ]
     # A line that has a time on only one side is not measured, if another dialect can give both.
     distinct = {frozenset(need & comparable or need) for need in needs}
@@ -59,8 +59,8 @@ def fewest_dialects(coverages: Mapping[str, Coverage]) -> list[Choice]:
         if rivals == [name]:  # the usual one alone
             telling = _union(own.ran - coverages[each].ran for each in comparable)
         near = _union(a - b for a, b in zip(nearby([name]), nearby(rivals), strict=True))
-        if own.crashes:
-            return Choice(name, "crash")
+        if own.fails:
+            return Choice(name, "failure")
         if telling or near:
             lines = telling or near
             files = sorted({line.file for line in lines})

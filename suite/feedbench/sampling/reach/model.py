@@ -8,7 +8,7 @@ Reason = Literal[
     "default",  # nothing tells the dialects apart
     "lines",  # it runs changed lines that others do not
     "near",  # it runs the functions or files of changed lines, though not those lines
-    "crash",  # it ends the process of some targets and not of others
+    "failure",  # some targets fail in it, and not all
     "workload",  # a workload exists, or can be compared, in no other dialect that was chosen
 ]
 
@@ -36,7 +36,7 @@ class Gap(Struct, frozen=True):
     first: int
     last: int
     function: str  # empty outside any
-    untimed: bool = False  # they run, but at import or while a request is prepared
+    set_up: bool = False  # they run untimed: at import, once in a process, or before a request
     route: Route | None = None
 
 
@@ -47,4 +47,5 @@ class Reach(Struct, frozen=True):
     size: int  # at which the table's workloads were traced
     changed: int
     ran: int
+    set_up: int  # of the others, those that run untimed
     gaps: list[Gap]

@@ -22,10 +22,10 @@ class Seen:
     """Of one target in one dialect."""
 
     ran: set[Place] = field(default_factory=set)
-    prepared: set[Place] = field(default_factory=set)
+    set_up: set[Place] = field(default_factory=set)
     entered: set[str] = field(default_factory=set)
     parsed: bool = False
-    crashed: bool = False
+    failed: bool = False
 
 
 class Prober:
@@ -42,10 +42,9 @@ class Prober:
     def trace_table(self, inputs: Sequence[Input]) -> None:
         """Raises TargetError if it cannot be imported, or does not survive the first dialect."""
         self.runner.start()
-        for input_ in inputs:
+        fatal = set()  # a hang is waited for only once in a dialect
+        for input_ in (each for each in inputs if each.case.dialect not in fatal):
             seen = self.seen[input_.case.dialect]
-            if seen.crashed:
-                continue
             try:
                 warm_up = input_.published if input_.varies else None
                 traced = self._trace(input_.variant(1), warm_up)
@@ -54,12 +53,14 @@ class Prober:
             except TargetError:
                 if input_.case.dialect == inputs[0].case.dialect:
                     raise
-                seen.crashed = True
+                fatal.add(input_.case.dialect)
+                seen.failed = True
                 continue
             seen.ran |= _places(traced["ran"])
-            seen.prepared |= _places(traced["prepared"])
+            seen.set_up |= _places(traced["set_up"])
             seen.entered.update(traced["entered"])
             seen.parsed |= not traced["raised"]
+            seen.failed |= traced["raised"]
         at_import, self.loaded_late = map(set, self.runner.start().ask("tracing.loaded_files"))
         self.loaded = at_import | self.loaded_late
 
