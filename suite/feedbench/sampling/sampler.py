@@ -2,8 +2,7 @@
 
 import random
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Generator, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Callable, Collection, Generator, Hashable, Mapping, Sequence
 
 from feedbench.errors import ImportFailedError, ProblemKind, TargetError, UnsupportedError
 from feedbench.sampling.corpus import public_message
@@ -34,7 +33,7 @@ class Sampler(ABC):
         # A new one each run: a fixed seed would repeat any luck in its orders and hash seeds.
         self.seed = random.getrandbits(32)
         self._dropped = {problem.cell for problem in survey.problems}
-        self._hashes: dict[tuple[str, str, Path], str] = {}
+        self._hashes: dict[Hashable, str] = {}
 
     @property
     def lanes(self) -> int:
@@ -72,7 +71,7 @@ class Sampler(ABC):
         seen, checked = self.survey.behaviours[cell], parse.checked
         fault = None if seen.fault else checked["fault"]
         # Targets that gave one output in the survey must do so for every variant, right or not.
-        text = cell.case, seen.output_hash, parse.text.path
+        text = cell.case, seen.output_hash, seen.fault, parse.text.path
         if self._hashes.setdefault(text, checked["output_hash"]) != checked["output_hash"]:
             fault = fault or "its output differs from one parse to the next, or from its partner's"
         if fault:

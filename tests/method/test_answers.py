@@ -18,7 +18,7 @@ RIGHT = {
 
 
 def difference(answer=ANSWER, **changes):
-    want, got = expected(answer), observed(RIGHT | changes, answer, streaming=True)
+    want, got = expected(answer), observed(RIGHT | changes, answer)
     found = first_difference(want, got)
     assert (digest(want) == digest(got)) == (found is None)
     return found
