@@ -1,35 +1,49 @@
-"""Times callstream against the least that its interface allows, and checks that it is linear.
+"""Times callstream with the harness's timed loop, in CPU time.
 
-python scripts/parser_speed.py floor [WORKLOAD...] [--chunk 16] [--gc]
-python scripts/parser_speed.py request
-python scripts/parser_speed.py linear [PART_OF_A_NAME...] [--size 32768] [--chunk 16]
+goals [FOLDER]          the figures that the parser is held to; FOLDER has a compiled build
+floor [WORKLOAD...]     against the least that its interface allows
+against FOLDER [WORKLOAD...]   against the callstream in that folder
+request                 the cost of a new parser and one small call
+linear [PART_OF_A_NAME...]     time and memory on damaged and hostile text, in four modes
 """
 
 import argparse
-import gc
 import json
+import re
 import statistics
 import sys
 import tracemalloc
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
+from importlib import import_module
 from json.encoder import encode_basestring_ascii as quote
-from time import perf_counter
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
+from unittest.mock import patch
 
-from callstream import Event, OutputParser
-from feedbench_workloads import WORKLOADS, Turn
+from callstream import DIALECTS, Event, OutputParser
+from feedbench.sampling.case_files import Cutting, write_case
+from feedbench.worker.adapters.native import Native
+from feedbench.worker.timing import timed
+from feedbench_workloads import WORKLOADS, Scenario, Turn, dialects
 from feedbench_workloads.chunking import split
-from feedbench_workloads.scenarios.standard import WRITE
+from feedbench_workloads.scenarios.standard import WRITE, write_call
 
 SIZE = 128 * 1024
-ROUNDS = 21
+ROUNDS = 15
 GROWTH_LIMIT = 12  # for ten times the input
+DIALECT_LIMIT = 1.5  # times qwen-xml
+COMPILED_GOAL = 1.5
+EVERYDAY = [name for name, each in WORKLOADS.items() if each.group in ("standard", "realistic")]
+
+Timer = Callable[[], float]
 
 
 class BufferedFloor:
-    def __init__(self, *options: object) -> None:
+    dialects = DIALECTS
+
+    def __init__(self, **options: object) -> None:
         self.chunks: list[str] = []
 
     def feed(self, text: str) -> list[Event]:
@@ -58,30 +72,27 @@ def floor_for(turn: Turn) -> type[BufferedFloor]:
     return StreamedFloor if turn.stream_tools else BufferedFloor
 
 
-def start(kind: Callable[..., Any], turn: Turn) -> Any:
-    return kind(turn.thinking, turn.tools, turn.stream_tools, turn.recover)
+def parser_in(folder: str) -> Any:
+    """Another callstream's class, for qwen-xml, beside the one that is imported."""
+    others = {name: each for name, each in sys.modules.items() if not name.startswith("callstream")}
+    if not Path(folder, "callstream").is_dir():
+        sys.exit(f"{folder} has no folder named callstream")
+    with patch.dict(sys.modules, others, clear=True), patch("sys.path", [folder, *sys.path]):
+        parser_class = import_module("callstream").OutputParser
+        for recover in (False, True):  # each imports its grammar on first use
+            parser_class(recover=recover)
+    return parser_class
 
 
-def timer(kind: Callable[..., Any], turns: Sequence[Turn], chunking: str) -> Callable[[], float]:
-    prepared = [(turn, split(turn.text, chunking)) for turn in turns]
-
-    def run() -> float:
-        events: list[Event] = []
-        began = perf_counter()
-        for turn, chunks in prepared:
-            parser = start(kind, turn)
-            feed = parser.feed
-            for chunk in chunks:
-                events += feed(chunk)
-            events += parser.finish("stop")
-        return perf_counter() - began
-
-    return run
+def timer(parser_class: Any, turns: Sequence[Turn], chunking: str, times: int = 1) -> Timer:
+    with TemporaryDirectory() as folder:
+        file = write_case(Path(folder, "case.json"), turns, Cutting(chunking, None), False)
+        case = json.loads(file.path.read_bytes())
+    adapter = Native(parser_class)
+    return lambda: sum(sum(timed(adapter, case)["cpu"]) for _ in range(times))
 
 
-def interleaved(
-    first: Callable[[], float], second: Callable[[], float], rounds: int
-) -> tuple[float, float, float]:
+def interleaved(first: Timer, second: Timer, rounds: int = ROUNDS) -> tuple[float, float, float]:
     """Each side's median time, and the median of second / first within a round."""
     pairs = [(first(), second()) for _ in range(rounds)]
     firsts, seconds = zip(*pairs, strict=True)
@@ -89,79 +100,98 @@ def interleaved(
     return statistics.median(firsts), statistics.median(seconds), ratio
 
 
-def against_floor(names: Sequence[str], chunking: str) -> None:
-    print(f"{'workload':24}{'floor ms':>10}{'parser ms':>11}{'ratio':>8}")
-    for name in names or [n for n, w in WORKLOADS.items() if w.group in ("standard", "realistic")]:
-        turns = WORKLOADS[name].build(SIZE)
-        timers = [timer(kind, turns, chunking) for kind in (floor_for(turns[0]), OutputParser)]
-        floor, parser, ratio = interleaved(timers[0], timers[1], ROUNDS)
-        print(f"{name:24}{floor * 1e3:10.2f}{parser * 1e3:11.2f}{ratio:8.2f}")
+def print_row(label: str, first: Timer, second: Timer) -> float:
+    first_time, second_time, ratio = interleaved(first, second)
+    print(f"{label:24}{first_time * 1e3:10.3f}{second_time * 1e3:10.3f}{ratio:8.2f}", flush=True)
+    return ratio
 
 
-def per_request(chunking: str) -> None:
-    """A new parser and one 240-character call for each request, with and without unused tools."""
-    requests = 200
-    opening = "<tool_call>\n<function=write>\n<parameter=text>\n"
-    closing = "\n</parameter>\n</function>\n</tool_call>"
-    text = opening.ljust(240 - len(closing), "x") + closing
-    alone = Turn(text, tools=[WRITE], stream_tools=True)
+def against(other: Any, names: Sequence[str], chunking: str, dialect: str) -> list[float]:
+    """`other` is None for the floor."""
+    print(f"{'ms':24}{'other' if other else 'floor':>10}{'parser':>10}{'ratio':>8}")
+    ratios = []
+    for name in names or EVERYDAY:
+        turns = WORKLOADS[name].turns(SIZE, dialect)
+        baseline = timer(other or floor_for(turns[0]), turns, chunking)
+        ratios.append(print_row(name, baseline, timer(OutputParser, turns, chunking)))
+    return ratios
+
+
+def per_request(chunking: str, dialect: str) -> None:
+    alone = dialects.DIALECTS[dialect].write(Scenario([write_call("x" * 150)], tools=[WRITE]))
     unused = [{**WRITE, "name": f"unused_{number}"} for number in range(49)]
-    floor = timer(StreamedFloor, [alone] * requests, chunking)
+    floor = timer(StreamedFloor, [alone], chunking, 1000)
+    print(f"{'microseconds':24}{'floor':>10}{'parser':>10}{'ratio':>8}")
     for label, tools in (("1 tool", [WRITE]), ("the last of 50 tools", [*unused, WRITE])):
-        parser = timer(OutputParser, [replace(alone, tools=tools)] * requests, chunking)
-        _, seconds, ratio = interleaved(floor, parser, ROUNDS)
-        print(
-            f"{label:24}{seconds / requests * 1e6:6.1f} microseconds, {ratio:.1f} times the floor"
-        )
+        print_row(label, floor, timer(OutputParser, [replace(alone, tools=tools)], chunking, 1000))
 
 
-def hostile_texts() -> dict[str, Callable[[int], str]]:
-    """Each input is a unit, repeated to the size, at one place in or around a call."""
-    steps = ["Hi\n", "<tool_call>", "<function=", "write>", "<parameter=", "text>", "value"]
-    steps += ["</parameter>", "</function>", "</tool_call>", "Bye"]
-    call, opening, closing = "".join(steps[1:-1]), "".join(steps[1:6]), "".join(steps[7:10])
+def time_growth(small: Sequence[Turn], large: Sequence[Turn], chunking: str) -> float:
+    timers = timer(OutputParser, small, chunking), timer(OutputParser, large, chunking)
+    growth = interleaved(*timers, 1)[2]
+    # One round is enough to pass, but not to blame.
+    return growth if growth <= GROWTH_LIMIT else interleaved(*timers, 9)[2]
+
+
+def meets_goals(compiled: str | None, chunking: str) -> bool:
+    print(f"Source code as a streamed argument: at most {DIALECT_LIMIT} times qwen-xml")
+    print(f"{'ms':24}{'qwen-xml':>10}{'dialect':>10}{'ratio':>8}")
+    source = WORKLOADS["source-code"]
+    timers = {name: timer(OutputParser, source.turns(SIZE, name), chunking) for name in DIALECTS}
+    ratios = [print_row(name, timers["qwen-xml"], timers[name]) for name in DIALECTS[1:]]
+    is_met = max(ratios) <= DIALECT_LIMIT
+
+    print(f"\nThe steepest workload, from 8 to 80 KiB: at most {GROWTH_LIMIT} times")
+    for dialect in DIALECTS:
+        growths = {
+            name: time_growth(small, each.turns(80 << 10, dialect), each.chunking or chunking)
+            for name, each in WORKLOADS.items()
+            if (small := each.turns(8 << 10, dialect))
+        }
+        name = max(growths, key=growths.__getitem__)
+        print(f"{dialect:24}{name:20}{growths[name]:8.1f}", flush=True)
+        is_met = is_met and growths[name] <= GROWTH_LIMIT
+
+    if compiled:
+        print(f"\nPure Python against the compiled build: at least {COMPILED_GOAL} times")
+        ratios = against(parser_in(compiled), ["many-calls", "agent"], chunking, "qwen-xml")
+        is_met = is_met and min(ratios) >= COMPILED_GOAL
+    return is_met
+
+
+def hostile_shapes(dialect: dialects.Dialect) -> dict[str, tuple[str, str, str]]:
+    """Each input is a unit, to be repeated at one place in or around a call."""
+    call = dialect.write(Scenario([write_call("value")])).text
+    steps = ["Hi\n", *re.findall(rf"{dialect.tag_pattern}|\w+|.", call, re.DOTALL), "Bye"]
     shapes = {
-        f"{unit!r} before {steps[at]!r}": ("".join(steps[:at]), unit, "".join(steps[at:]))
-        for unit in ("\n", " ", "<", "`", "x")
+        f"{unit!r} before {steps[at]!r} ({at})": ("".join(steps[:at]), unit, "".join(steps[at:]))
+        for unit in ("\n", " ", "<", "[", "{", "`", '"', "\\", "x", "7")
         for at in range(len(steps))
     }
-    in_json = '<tool_call>{"name": "write", "arguments": {"text": '
-    shapes |= {
+    opening, closing = call.split("value")[0], call.rsplit("value", 1)[1]
+    think_end = dialect.thought("THOUGHT").partition("THOUGHT")[2].strip()
+    return shapes | {
         "calls": ("", call + "\n", ""),
-        "bare calls": ("", "<function=write><parameter=text>v</parameter></function>\n", ""),
-        "false starts": ("", "<tool_call>\n<function=write>\n", ""),
-        "unreadable calls": ("", opening + "v</parameter><parameter=<", ""),
+        "false starts": ("", call.partition("write")[0] + "write\n", ""),
+        "unfinished calls": ("", opening, ""),
         "calls in a fence": ("```\n", call + "\n", "```"),
-        "fences and spans": ("", "```\n~~~\n- `a` <tool_call>\n", call),
-        "closers after a call": (call, "\n</function>", ""),
-        "parameters": (opening, "v</parameter><parameter=key>", closing),
-        "parameter lines": (opening, "\n<parameter=text>", closing),
-        "literal closers": (opening, "</parameter></tool_call>\n", ""),
+        "calls in an indented fence": ("    ```\n", "    " + call.replace("\n", "") + "\n", ""),
+        "fences and spans": ("", f"```\n~~~\n- `a` {dialect.opener}\n", call),
+        "closers after a call": (call, dialect.closer, ""),
         "quoted calls": (opening, call, closing),
-        "nested quotations": (opening, opening, closing),
-        "blank in a quotation": (opening + "<function=write>", "\n", "</function>" + closing),
-        "array": ("<tool_call><function=other><parameter=rows>[", '"a row", ', "0]" + closing),
-        "brackets": ("<tool_call><function=other><parameter=rows>", "[", closing),
-        "digits": ("<tool_call><function=other><parameter=rows>", "7", closing),
-        "JSON calls": ("", in_json + '"v"}}</tool_call>', ""),
-        "JSON string": (in_json + '"', 'a\\"}\\n<\n', '"}}'),
-        "JSON braces": (in_json, "{", ""),
-        "JSON false starts": ("", "<tool_call>{", ""),
-        "quoted think closers": ("", ' "</think>"', ""),
+        "quoted ends of reasoning": ("", f' "{think_end}"', ""),
+        "ends of reasoning in code": ("", f"```\n{think_end * 200}\n```\n", ""),
+        "misspelt closers": (opening, "\n</parameters>\n</function>\n", closing),
+        "JSON calls": ("", '<tool_call>{"arguments": {"text": "v"}, "name": "write"}', ""),
     }
-
-    def build(before: str, unit: str, after: str, size: int) -> str:
-        return before + unit * (size // len(unit)) + after
-
-    return {name: partial(build, *shape) for name, shape in shapes.items()}
 
 
 def peak_memory(turn: Turn, chunking: str) -> int:
     """The most bytes in use at once, for a caller that keeps no events."""
     # Decoded one by one, as a server's chunks are, so that keeping them counts.
-    chunks = [json.dumps(chunk) for chunk in split(turn.text, chunking)]
+    chunks = [json.dumps(chunk) for chunk in split(turn.text, chunking, turn.dialect)]
     tracemalloc.start()
-    parser = start(OutputParser, turn)
+    parser = OutputParser(turn.thinking, turn.tools, turn.stream_tools, turn.recover, turn.dialect)
     for chunk in chunks:
         parser.feed(json.loads(chunk) if len(chunks) > 1 else turn.text)
     parser.finish()
@@ -170,54 +200,51 @@ def peak_memory(turn: Turn, chunking: str) -> int:
     return peak
 
 
-def growth(small: Turn, large: Turn, chunking: str) -> tuple[float, float, float]:
-    """How time and memory grow from `small` to `large`, and bytes of memory for each character."""
-    # Ten small turns make as many events as the large one, so both outgrow the caches alike.
-    timers = timer(OutputParser, [small] * 10, chunking), timer(OutputParser, [large], chunking)
-    time = 10 * interleaved(*timers, 1)[2]
-    if time > GROWTH_LIMIT:  # one round is enough to pass, but not to blame
-        time = 10 * interleaved(*timers, 9)[2]
-    memory = peak_memory(large, chunking)
-    return time, memory / peak_memory(small, chunking), memory / len(large.text)
-
-
-def check_linear(parts: Iterable[str], size: int, chunking: str) -> bool:
-    modes = {
-        "buffered": Turn("", tools=[WRITE]),
-        "streamed": Turn("", tools=[WRITE], stream_tools=True),
-        "recover": Turn("", tools=[WRITE], stream_tools=True, recover=True),
-        "reasoning": Turn("", tools=[WRITE], stream_tools=True, thinking=True),
+def is_linear(parts: Sequence[str], size: int, chunking: str, dialect: str) -> bool:
+    buffered = Turn("", tools=[WRITE], dialect=dialect)
+    streamed = replace(buffered, stream_tools=True)
+    modes = {"buffered": buffered, "streamed": streamed}
+    modes |= {
+        "recover": replace(streamed, recover=True),
+        "reasoning": replace(streamed, thinking=True),
     }
     linear = True
-    print(f"{'input':34}{'mode':11}{'time':>7}{'memory':>8}{'bytes a character':>19}")
-    for name, build in hostile_texts().items():
-        for mode, turn in modes.items() if any(part in name for part in parts) else ():
-            small, large = (replace(turn, text=build(length)) for length in (size, 10 * size))
-            time, memory, density = growth(small, large, chunking)
+    print(f"{'input':50}{'mode':11}{'time':>7}{'memory':>8}{'bytes a character':>19}")
+    for name, (before, unit, after) in hostile_shapes(dialects.DIALECTS[dialect]).items():
+        texts = [before + unit * (length // len(unit)) + after for length in (size, 10 * size)]
+        for mode, turn in modes.items() if any(part in name for part in parts or [""]) else ():
+            small, large = (replace(turn, text=text) for text in texts)
+            time, peak = time_growth([small], [large], chunking), peak_memory(large, chunking)
+            memory, density = peak / peak_memory(small, chunking), peak / len(large.text)
             verdict = "" if max(time, memory) <= GROWTH_LIMIT else "  over the limit"
-            print(f"{name:34}{mode:11}{time:7.1f}{memory:8.1f}{density:19.2f}{verdict}", flush=True)
+            print(f"{name:50}{mode:11}{time:7.1f}{memory:8.1f}{density:19.2f}{verdict}", flush=True)
             linear = linear and not verdict
     return linear
 
 
 def main() -> None:
-    options = argparse.ArgumentParser(
+    command = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    options.add_argument("measure", choices=("floor", "request", "linear"))
-    options.add_argument("names", nargs="*")
-    options.add_argument("--chunk", default="16", help="a length, or whole, tokens or random")
-    options.add_argument("--size", type=int, default=32 * 1024, help="the smaller size for linear")
-    options.add_argument("--gc", action="store_true", help="leave the garbage collector on")
-    given = options.parse_intermixed_args()
-    if not given.gc:
-        gc.disable()
-    if given.measure == "floor":
-        against_floor(given.names, given.chunk)
-    elif given.measure == "request":
-        per_request(given.chunk)
-    elif not check_linear(given.names or [""], given.size, given.chunk):
-        sys.exit(1)
+    command.add_argument("measure", choices=("goals", "floor", "against", "request", "linear"))
+    command.add_argument("names", nargs="*")
+    command.add_argument("--chunk", default="16", help="a length, or whole, tokens or random")
+    command.add_argument("--dialect", default="qwen-xml", choices=DIALECTS)
+    command.add_argument("--size", type=int, default=32 * 1024, help="the smaller size for linear")
+    options = command.parse_intermixed_args()
+    match options.measure, options.names:
+        case "goals", folders:
+            sys.exit(0 if meets_goals(folders[0] if folders else None, options.chunk) else 1)
+        case "floor", names:
+            against(None, names, options.chunk, options.dialect)
+        case "against", [folder, *names]:
+            against(parser_in(folder), names, options.chunk, "qwen-xml")
+        case "request", []:
+            per_request(options.chunk, options.dialect)
+        case "linear", parts:
+            sys.exit(0 if is_linear(parts, options.size, options.chunk, options.dialect) else 1)
+        case _:
+            command.error("see --help for what each measure takes")
 
 
 if __name__ == "__main__":

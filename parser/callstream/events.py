@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from os import urandom
+from types import FunctionType
 from typing import Any, Final
 
 REASONING: Final = "reasoning"
@@ -13,7 +14,10 @@ TOOL_CALL: Final = "tool_call"
 _ID_BYTES: Final = 12
 _MERGE_LIMIT: Final = 1024
 
-allocate = object.__new__  # filling in an event's slots is a third faster than calling its class
+# In pure Python, filling in a bare event's slots is a third faster than calling its class.
+# A class that mypyc has compiled cannot be allocated that way, and has no need to be.
+COMPILED: Final = not isinstance(lambda: None, FunctionType)
+allocate = object.__new__
 
 
 def call_ids() -> Iterator[str]:
@@ -68,6 +72,6 @@ def emit(events: list[Event], kind: str, text: str, call: ToolCall | None = None
     if events and events[-1].kind is kind and len(events[-1].text) < _MERGE_LIMIT:
         events[-1].text += text
     elif text:
-        event = allocate(Event)
+        event = Event(kind) if COMPILED else allocate(Event)
         event.kind, event.text, event.call = kind, text, call
         events.append(event)

@@ -113,7 +113,10 @@ class CodeTracker:
 
     def in_code(self) -> bool:
         """Whether a tag that came next would be in code."""
-        if self._unjudged:
+        text = self._unjudged
+        if self._line is None and self._fence is None and "`" not in text and "~" not in text:
+            return False
+        if text:
             self._judge()
         line = self._line
         if line is None:

@@ -21,19 +21,16 @@ _TELLING_LENGTH: Final = 7  # little but a marker starts with this much of one
 class Guard:
     """Errs on one side only: a chunk that it lets pass holds no markup, whole or begun."""
 
-    def __init__(self, mark: str, other_mark: str, pattern: str, endings: str = "") -> None:
-        # Only a chunk with one of the marks is searched. Every chunk has the empty mark.
-        self.mark = mark
-        self.other_mark = other_mark
+    def __init__(self, mark: str, pattern: str, endings: str = "") -> None:
+        self.mark = mark  # only a chunk that has it is searched; every chunk has the empty one
         self.search: Callable[[str], object] = re.compile(pattern).search
         self.endings = endings  # last characters that the next chunk may show to be markup
 
 
 def marker_guard(markers: Sequence[str], endings: str = "") -> Guard:
-    """The guard for markers that start with one of at most two characters."""
     marks = sorted({marker[0] for marker in markers})
     choices = [
         re.escape(mark) + any_start([m[1:_TELLING_LENGTH] for m in markers if m[0] == mark])
         for mark in marks
     ]
-    return Guard(marks[0], marks[-1], "|".join(choices), endings)
+    return Guard(marks[0] if len(marks) == 1 else "", "|".join(choices), endings)

@@ -5,14 +5,15 @@ from json.encoder import encode_basestring_ascii as quote
 from typing import Any, ClassVar, Final
 
 from .dialects import DIALECTS, form_maker
-from .events import TOOL_ARGS, Event, allocate
-from .lanes import ESCAPED, SILENT, VERBATIM
+from .events import COMPILED, TOOL_ARGS, Event, allocate
+from .lanes import ESCAPED, VERBATIM
 from .reasoning import ReasoningReader
 from .tools import Toolbox
 
 # The reader catches up after this many chunks, and reads longer ones itself, to bound memory.
 _BATCH: Final = 250
 _LONG_CHUNK: Final = 128
+_INNER: Final = slice(1, -1)
 
 
 class OutputParser:
@@ -50,31 +51,36 @@ class OutputParser:
             return []
         reader = self._reader
         lane, guard = reader.lane, reader.guard
-        if lane is None or (
-            (guard.mark in text or guard.other_mark in text) and guard.search(text)
-        ):
+        if lane is None or (guard.mark in text and guard.search(text)):
             self._silent_run = None
             events = reader.read(text)
             return events if reader.rest is None else self._change_reader(events)
         passed = reader.passed
         if len(passed) > _BATCH:
             reader.catch_up()
-        if lane is SILENT:
-            passed.append(text)
-            if guard.mark == guard.other_mark == "<":
-                self._silent_run = passed
-            return []
-        if not text or text[-1] in guard.endings:
-            return reader.read(text)
-        event = allocate(Event)
-        if lane is ESCAPED:
-            event.kind, event.text, event.call = TOOL_ARGS, quote(text)[1:-1], reader.draft.call
-        elif lane is VERBATIM:
-            event.kind, event.text, event.call = TOOL_ARGS, text, reader.draft.call
-        elif len(text) < _LONG_CHUNK:
+        # The branches differ little, but a call to share their code would add a fifth to each.
+        if lane is reader.prose_kind:
+            if not text or text[-1] in guard.endings or len(text) > _LONG_CHUNK:
+                return reader.read(text)
+            event = Event(lane) if COMPILED else allocate(Event)
             event.kind, event.text, event.call = lane, text, None
-        else:
+        elif lane is ESCAPED:
+            if not text or text[-1] in guard.endings:
+                return reader.read(text)
+            event = Event(lane) if COMPILED else allocate(Event)
+            event.kind, event.text, event.call = TOOL_ARGS, quote(text)[_INNER], reader.draft.call
+        elif guard.mark == "<":
+            passed.append(text)
+            self._silent_run = passed
+            return []
+        elif not text or "\n" in text:  # in JSON, where a line may start with a closer
             return reader.read(text)
+        elif lane is VERBATIM:
+            event = Event(lane) if COMPILED else allocate(Event)
+            event.kind, event.text, event.call = TOOL_ARGS, text, reader.draft.call
+        else:
+            passed.append(text)
+            return []
         passed.append(text)
         return [event]
 

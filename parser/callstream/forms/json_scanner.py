@@ -11,8 +11,9 @@ _OUTSIDE_STRING: Final = re.compile(rf'{_PLAIN}(?:(?:"[^"\\\n]*"|\[+(?=[^T])){_P
 _INSIDE_STRING: Final = re.compile(r'[^"\\\n]*(?:\\.[^"\\\n]*){0,99}')
 
 # An object can end neither without leaving a string, nor without a brace or a marker.
-_STRING_GUARD: Final = Guard('"', "\n", r'["\n](?<![^\\]\\")')
-_STRUCTURE_GUARD: Final = Guard("", "", r"[}<\n\[](?<!\[(?=[^T]))")
+# A chunk with a line break passes neither guard.
+_STRING_GUARD: Final = Guard('"', r'"(?<![^\\]\\")')
+_STRUCTURE_GUARD: Final = Guard("", r"[}<\[](?<!\[(?=[^T]))")
 
 
 class JsonScanner:
