@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from itertools import accumulate
 from pathlib import Path
 
@@ -50,6 +51,11 @@ def test_a_users_workload_exists_in_the_dialects_of_its_turns():
     assert (workload.dialects, workload.varies) == (("hermes", "qwen-xml"), False)
     assert workload.turns(9, "hermes", variant=3) == turns[::2]
     assert workload.turns(9, "mistral") == WORKLOADS["json-calls"].turns(9, "mistral") == []
+
+
+def test_a_built_in_workload_given_another_build_is_the_users():
+    own = replace(WORKLOADS["streamed"], build=lambda size: [Turn("a")])
+    assert (own.varies, own.turns(9, variant=1)) == (False, [Turn("a")])
 
 
 def is_cut(literal, chunks):

@@ -16,6 +16,8 @@ _LONGEST_RANDOM_CHUNK = 64
 
 def split(text: str, chunking: str, dialect: str = DEFAULT_DIALECT) -> list[str]:
     """Non-empty chunks that join to `text`; the same ones on every platform."""
+    if dialect not in DIALECTS:
+        raise ValueError(f"unknown dialect {dialect!r}: use one of {', '.join(DIALECTS)}")
     return _splitter(chunking, DIALECTS[dialect])(text)
 
 
@@ -47,7 +49,7 @@ def _splitter(chunking: str, dialect: Dialect) -> Callable[[str], list[str]]:
 
 
 def _tokens(text: str, single_token: str) -> list[str]:
-    chunks = []
+    chunks: list[str] = []
     for index, part in enumerate(re.split(f"({single_token})", text)):
         chunks += [part] if index % 2 else _TOKEN.findall(part)
     return chunks

@@ -56,6 +56,16 @@ class Turn:
 Writer = Callable[[int, Variant], Sequence[Turn]]
 
 
+@dataclass(frozen=True, eq=False)
+class Writers:
+    """The `build` of a workload that varies. Called, it gives variant 0 in its first dialect."""
+
+    by_dialect: Mapping[str, Writer]
+
+    def __call__(self, size: int) -> Sequence[Turn]:
+        return next(iter(self.by_dialect.values()))(size, Variant())
+
+
 @dataclass(frozen=True)
 class Workload:
     """A family of inputs. `build(size)` gives the same turns for a size, everywhere."""
@@ -68,29 +78,27 @@ class Workload:
     needs_streaming: bool = False
     # Set where the cuts are the point of the workload; it then overrides the run's chunking.
     chunking: str | None = None
-    # By dialect. A workload with none has only the turns that `build` gives.
-    writers: Mapping[str, Writer] = field(default_factory=dict, compare=False, repr=False)
 
     @property
     def varies(self) -> bool:
         """Whether each variant has text of its own."""
-        return bool(self.writers)
+        return isinstance(self.build, Writers)
 
     @property
     def dialects(self) -> tuple[str, ...]:
-        """Those it exists in. Without writers this calls `build`, and raises what that raises."""
-        names = self.writers or dict.fromkeys(turn.dialect for turn in self.build(_PROBE_SIZE))
-        return tuple(names)
+        """Those it exists in. For a user's this calls `build`, and raises what that raises."""
+        if isinstance(self.build, Writers):
+            return tuple(self.build.by_dialect)
+        return tuple(dict.fromkeys(turn.dialect for turn in self.build(_PROBE_SIZE)))
 
     def turns(self, size: int, dialect: str = DEFAULT_DIALECT, variant: int = 0) -> Sequence[Turn]:
         """Empty in a dialect that the workload does not exist in."""
-        if dialect not in self.writers:
+        if not isinstance(self.build, Writers):
             return [turn for turn in self.build(size) if turn.dialect == dialect]
+        writer = self.build.by_dialect.get(dialect)
         seed = f"{self.name} {size} {dialect} {variant}" if variant else None
-        return self.writers[dialect](size, Variant(seed))
+        return writer(size, Variant(seed)) if writer else []
 
 
 def written(name: str, writers: Mapping[str, Writer], summary: str, **fields: Any) -> Workload:
-    """A workload that varies. Its `build` gives variant 0 in the first of its dialects."""
-    first = next(iter(writers.values()))
-    return Workload(name, lambda size: first(size, Variant()), summary, writers=writers, **fields)
+    return Workload(name, Writers(writers), summary, **fields)

@@ -13,7 +13,7 @@ def reach_blocks(plan: Plan) -> list[Block]:
     """One sentence, and the details folded. Nothing where the dialects were named."""
     if not (reach := plan.reach):
         return []
-    details = [
+    details: list[Block] = [
         Notes([labelled(choice.dialect, _why(choice)) for choice in reach.choices]),
         Table(
             ["not run", "in", "of", Column("what runs it", wraps=True)],
