@@ -1,6 +1,10 @@
 import os
+import shutil
 import subprocess
 import sys
+import sysconfig
+import venv
+from pathlib import Path
 
 import pytest
 
@@ -53,3 +57,12 @@ def measured(tmp_path, monkeypatch):
 def repository(tmp_path):
     """`tmp_path` as a new git repository, on the branch main."""
     return GitRepository(tmp_path)
+
+
+@pytest.fixture
+def bare_python(tmp_path_factory):
+    """An interpreter with nothing installed, and its site-packages."""
+    folder = tmp_path_factory.mktemp("bare env")
+    venv.create(folder, symlinks=os.name != "nt")
+    paths = sysconfig.get_paths("venv", vars={"base": str(folder)})
+    return shutil.which("python", path=paths["scripts"]), Path(paths["purelib"])

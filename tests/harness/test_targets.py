@@ -4,8 +4,6 @@ import os
 import py_compile
 import shutil
 import sys
-import sysconfig
-import venv
 from pathlib import Path
 
 import pytest
@@ -24,15 +22,6 @@ def messages(result):
 def assert_all_ran(result):
     assert messages(result) == {}
     assert {s.cell.target for s in result.samples} == {t.label for t in result.targets}
-
-
-@pytest.fixture
-def bare_python(tmp_path_factory):
-    """An interpreter with nothing installed, and its site-packages."""
-    folder = tmp_path_factory.mktemp("bare env")
-    venv.create(folder, symlinks=os.name != "nt")
-    paths = sysconfig.get_paths("venv", vars={"base": str(folder)})
-    return shutil.which("python", path=paths["scripts"]), Path(paths["purelib"])
 
 
 def test_a_run_leaves_the_repository_as_it_was(feedbench, repository, tmp_path):

@@ -8,14 +8,14 @@ from feedbench.errors import InputError
 from feedbench.targets.layout import Layout
 from feedbench.targets.peers import PEERS
 
-_STRATA = "serve.frontend:OutputParser"
+_STRATA = "feedbench.worker.adapters.strata:StrataAdapter"
 CALLSTREAM = Layout("callstream/__init__.py", "", "callstream", "callstream:OutputParser")
 KNOWN_LAYOUTS = [
-    Layout("serve/frontend.py", "", "serve", _STRATA),
-    Layout("terminal/serve/frontend.py", "terminal", "serve", _STRATA),
+    Layout("serve/frontend.py", "", "serve", adapter=_STRATA),
+    Layout("terminal/serve/frontend.py", "terminal", "serve", adapter=_STRATA),
     CALLSTREAM._replace(marker="parser/callstream/__init__.py", root="parser"),
     CALLSTREAM,
-    *PEERS.values(),
+    *(layout for layout in PEERS.values() if layout.marker),
 ]
 
 

@@ -7,7 +7,7 @@ import re
 import shutil
 import subprocess
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +15,7 @@ from typing import NamedTuple
 from feedbench.errors import InputError
 
 OLDEST_GIT = (2, 30)  # the first whose rev-parse has --end-of-options
+LINK, EXECUTABLE = "120000", "100755"  # modes in a tree
 _ONLY_OBJECTS = ("--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules")
 
 
@@ -27,8 +28,10 @@ class Entry(NamedTuple):
 
 
 class Repository:
-    def __init__(self, top: Path) -> None:
+    def __init__(self, top: Path, bare: bool = False) -> None:
         self.top = top
+        # A submodule's clone names a working tree, which may be gone.
+        self._options = ("--git-dir=.", "--work-tree=.") if bare else ()
 
     @classmethod
     def holding(cls, folder: Path) -> "Repository | None":
@@ -45,7 +48,7 @@ class Repository:
 
     def run(self, *arguments: str, feed: bytes = b"") -> bytes:
         done = subprocess.run(
-            ["git", "--no-optional-locks", "--literal-pathspecs", *arguments],
+            ["git", "--no-optional-locks", "--literal-pathspecs", *self._options, *arguments],
             cwd=self.top,
             env=os.environ | {"LC_ALL": "C"},  # we read one of its messages
             input=feed,
@@ -156,14 +159,35 @@ class Repository:
         """Whether this file, or some file in this folder, is under version control here."""
         return bool(self.maybe("ls-files", "--", str(path)))
 
+    def unignored(self) -> list[str]:
+        """The paths in this folder that are tracked or could be."""
+        options = ("-z", "--cached", "--others", "--exclude-standard")
+        return self.text("ls-files", *options).split("\0")[:-1]
+
+    def submodule(self, commit: str, path: str) -> "Repository | None":
+        """Git keeps its clone by name, even when it has since been moved or removed."""
+        options = ("-z", f"--blob={commit}:.gitmodules", "--get-regexp", r"^submodule\..*\.path$")
+        pattern = rf"submodule\.([^\0]*)\.path\n{re.escape(path)}\0"
+        if named := re.search(pattern, self.maybe("config", *options) or ""):
+            clone = self.top / self.text("rev-parse", "--git-path", f"modules/{named[1]}")
+            if clone.is_dir():
+                return Repository(clone, bare=True)
+        return Repository(self.top / path) if (self.top / path / ".git").exists() else None
+
     def entries(self, tree: str, recursive: bool = False) -> dict[str, Entry]:
         """By path. `tree` is a commit, or `COMMIT:FOLDER`."""
         listing = self.text("ls-tree", "-z", *(["-r"] if recursive else []), tree)
         rows = (row.partition("\t") for row in listing.split("\0")[:-1])
         return {path: Entry(*fields.split()) for fields, _, path in rows}
 
+    def sizes(self, commit: str, blobs: Collection[str]) -> dict[str, int]:
+        """Of these files of the commit, which the clone then has."""
+        self._fetch_missing(commit, blobs)
+        rows = self.run("cat-file", "--batch-check", "--buffer", feed=_lines(blobs)).splitlines()
+        return {header[0].decode(): _size(header) for header in map(bytes.split, rows)}
+
     def contents(self, blobs: Iterable[str]) -> dict[str, bytes]:
-        reply = io.BytesIO(self.run("cat-file", "--batch", feed=_lines(blobs)))
+        reply = io.BytesIO(self.run("cat-file", "--batch", "--buffer", feed=_lines(blobs)))
         found = {}
         while header := reply.readline().split():
             found[header[0].decode()] = reply.read(_size(header) + 1)[:-1]
@@ -172,20 +196,10 @@ class Repository:
     def files_in(self, commit: str, folder: str) -> dict[str, bytes]:
         """The content of each file directly in this folder, by name."""
         entries = self.entries(f"{commit}:{folder}").items()
-        blobs = {name: entry.id for name, entry in entries if entry.kind == "blob"}
-        self.fetch_missing(commit, blobs.values())
+        blobs = {name: e.id for name, e in entries if e.kind == "blob" and e.mode != LINK}
+        self._fetch_missing(commit, blobs.values())
         contents = self.contents(blobs.values())
         return {name: contents[blob] for name, blob in blobs.items()}
-
-    def fetch_missing(self, commit: str, blobs: Iterable[str]) -> None:
-        """Left to itself, a partial clone would fetch these files of the commit one by one."""
-        if not self._promisor:
-            return
-        listing = self.text("rev-list", "--objects", "--missing=print", "--no-walk", commit)
-        if missing := set(re.findall(r"(?m)^\?(\w+)$", listing)).intersection(blobs):
-            # Negotiation would tell the remote that we have the commit, and so its files.
-            fetch = ("-c", "fetch.negotiationAlgorithm=noop", "fetch", *_ONLY_OBJECTS)
-            self.run(*fetch, "--filter=blob:none", "--stdin", self._promisor, feed=_lines(missing))
 
     def fetch(self, remote: str, commit: str) -> None:
         """Unless the clone has it."""
@@ -225,6 +239,16 @@ class Repository:
         headers = [f"tree {self._stored_tree(top)}", *([f"parent {parent}"] if parent else [])]
         lines = [*headers, f"author {author}", f"committer {author}", "", subject]
         return self._stored("commit", _lines(lines))
+
+    def _fetch_missing(self, commit: str, blobs: Iterable[str]) -> None:
+        """Left to itself, a partial clone would fetch these files of the commit one by one."""
+        if not self._promisor:
+            return
+        listing = self.text("rev-list", "--objects", "--missing=print", "--no-walk", commit)
+        if missing := set(re.findall(r"(?m)^\?(\w+)$", listing)).intersection(blobs):
+            # Negotiation would tell the remote that we have the commit, and so its files.
+            fetch = ("-c", "fetch.negotiationAlgorithm=noop", "fetch", *_ONLY_OBJECTS)
+            self.run(*fetch, "--filter=blob:none", "--stdin", self._promisor, feed=_lines(missing))
 
     @functools.cached_property
     def _promisor(self) -> str | None:

@@ -2,6 +2,7 @@
 
 import importlib.util
 import shutil
+import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,16 +10,17 @@ from pathlib import Path
 import msgspec
 
 from feedbench.errors import InputError
+from feedbench.peers import owner_of
 from feedbench.targets import interpreters
 from feedbench.targets.discovery import CALLSTREAM, find_layout
 from feedbench.targets.git import Repository
-from feedbench.targets.import_paths import users_python_path
+from feedbench.targets.import_paths import frozen_python_path, users_python_path
 from feedbench.targets.layout import Layout
 from feedbench.targets.model import Identity, Kind, Target
 from feedbench.targets.peers import PEERS
 from feedbench.targets.spec import Spec
 from feedbench.targets.trees import CommitTree, FolderTree, Tree
-from feedbench.targets.workspace import Workspace, public_path
+from feedbench.targets.workspace import Workspace, as_text, public_path
 
 MAX_TARGETS = 16
 BUILT_INS = {
@@ -97,8 +99,8 @@ def _built_in(spec: Spec, name: str, workspace: Workspace) -> Target:
         layout = Layout(f"{module}.py", "", module, f"{module}:{name.title()}")
         root.mkdir()
         shutil.copy(Path(__file__).with_name(layout.marker), root)
-    python = interpreters.choose(spec.python, layout)
-    return _target(_identity(spec, "built-in", name), python, layout, root)
+    python = interpreters.choose(spec.python, layout) if spec.python else sys.executable
+    return _target(_identity(spec, "built-in", name), python, layout, root, users_python_path())
 
 
 def _installed(spec: Spec, name: str, workspace: Workspace) -> Target:
@@ -112,35 +114,38 @@ def _installed(spec: Spec, name: str, workspace: Workspace) -> Target:
         raise InputError("the target 'installed' needs --entry or --adapter")
     python = interpreters.choose(spec.python, layout)
     interpreters.require_package(python, layout)
-    return _target(
-        _identity(spec, "installed", name), python, _own_adapter(layout, workspace), None
-    )
+    layout = _own_adapter(layout, workspace)
+    return _target(_identity(spec, "installed", name), python, layout, None, users_python_path())
 
 
 def _folder(spec: Spec, kind: Kind, folder: Path, start: str, workspace: Workspace) -> Target:
     repository = Repository.holding(folder)
     commit = repository.commit("HEAD") if repository else None
-    if repository and commit and not Repository(folder).text("ls-tree", commit):
+    if repository and commit and not Repository(folder).entries(commit):
         commit = None  # the folder merely lies inside a repository
     edited = bool(repository and commit and repository.is_edited(folder))
     name = kind if kind == "working tree" else public_path(spec.what or "")
     identity = _identity(spec, kind, name, commit, edited)
-    return _frozen(spec, identity, FolderTree(folder, repository), start, workspace)
+    return _frozen(spec, identity, FolderTree(folder), start, workspace)
 
 
 def _frozen(spec: Spec, identity: Identity, tree: Tree, start: str, workspace: Workspace) -> Target:
     name = spec.what or "the working tree"
     layout = find_layout(tree.paths, name, start, spec.entry, spec.adapter)
-    python = interpreters.choose(spec.python, layout)
     root = workspace.new_path()
     tree.freeze(layout, root)
-    return _target(identity, python, _own_adapter(layout, workspace), root)
+    python = interpreters.choose(spec.python, layout, root)
+    python_path = frozen_python_path(tree, layout, python, root)
+    workspace.share_bytecode(root)
+    return _target(identity, python, _own_adapter(layout, workspace), root, python_path)
 
 
-def _target(identity: Identity, python: str, layout: Layout, root: Path | None) -> Target:
-    peer = next((name for name in PEERS if PEERS[name].package == layout.package), None)
-    identity = msgspec.structs.replace(identity, project=peer or layout.package)
-    return Target(identity, python, layout, root, tuple(map(str, users_python_path())))
+def _target(
+    identity: Identity, python: str, layout: Layout, root: Path | None, python_path: list[Path]
+) -> Target:
+    peer = owner_of(layout.package)
+    identity = msgspec.structs.replace(identity, project=peer.name if peer else layout.package)
+    return Target(identity, python, layout, root, tuple(map(str, python_path)))
 
 
 def _own_adapter(layout: Layout, workspace: Workspace) -> Layout:
@@ -157,9 +162,9 @@ def _identity(
     spec: Spec, kind: Kind, name: str, commit: str | None = None, edited: bool = False
 ) -> Identity:
     return Identity(
-        label=" ".join((spec.label or name).split()),
+        label=" ".join(as_text(spec.label or name).split()),
         kind=kind,
-        name=name,
+        name=as_text(name),
         commit=commit,
         edited=edited,
         entry=spec.entry,

@@ -1,104 +1,222 @@
 """The files of a folder or a commit, and the frozen copy that workers import from.
 
 A copy keeps edits made during a run from mixing two versions, and leaves old bytecode behind.
+It holds real files where the original has links or submodules.
 """
 
-import io
 import os
-import shutil
-from collections.abc import Iterator
+import posixpath
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple
 
 from feedbench.errors import InputError
-from feedbench.targets.git import Repository
+from feedbench.targets.git import EXECUTABLE, LINK, Repository
 from feedbench.targets.layout import Layout
 
 MAX_FILES = 200_000
 # Data files are copied too, but a checkout may hold a model's weights.
 MAX_BYTES_IN_PACKAGE = 64 << 20
 MAX_BYTES_ELSEWHERE = 1 << 20
+_CODE = (".py", ".so", ".pyd", ".dylib", ".dll")
+_MAX_LINKS = 40  # in one path, as for Linux
 
 
-class Tree(Protocol):
-    """Paths are relative to the tree's top, with forward slashes."""
-
-    paths: set[str]
-
-    def freeze(self, layout: Layout, destination: Path) -> None: ...
-
-
-class FolderTree:
-    def __init__(self, folder: Path, repository: Repository | None) -> None:
-        self._folder = folder
-        # Git's list leaves out build products; it is empty where the folder itself is ignored.
-        listing = repository and Repository(folder).text(
-            "ls-files", "-z", "--cached", "--others", "--exclude-standard"
-        )
-        paths = listing.split("\0")[:-1] if listing else self._walk(folder)
-        self.paths = {path for path in paths if (folder / path).is_file()}
-
-    def freeze(self, layout: Layout, destination: Path) -> None:
-        paths = set(self.paths)
-        if layout.package:  # its generated and compiled files are ignored by git, yet needed
-            paths.update(self._walk(self._folder / layout.root / layout.package))
-        for path in paths:
-            file = self._folder / path
-            if file.is_file() and (copy := _place(path, file.stat().st_size, layout, destination)):
-                shutil.copyfile(file, copy)
-
-    def _walk(self, start: Path) -> Iterator[str]:
-        seen = 0
-        for parent, folders, files in os.walk(start, followlinks=True):
-            if "pyvenv.cfg" in files:
-                folders.clear()
-                continue
-            folders[:] = [f for f in folders if f[0] != "." and f != "node_modules"]
-            seen += len(files) + 1
-            if seen > MAX_FILES:
-                raise InputError(f"{start} holds over {MAX_FILES:,} files; name a smaller folder")
-            prefix = Path(parent).relative_to(self._folder)
-            yield from ((prefix / name).as_posix() for name in files)
+class _Blob(NamedTuple):
+    repository: Repository
+    commit: str
+    id: str
+    executable: bool
 
 
-class CommitTree:
-    def __init__(self, repository: Repository, commit: str) -> None:
-        self._repository = repository
-        self._blobs: dict[str, tuple[str, int]] = {}
-        for row in repository.text("ls-tree", "-r", "-l", "-z", commit).split("\0")[:-1]:
-            facts, path = row.split("\t", 1)
-            mode, kind, name, size = facts.split()
-            if kind == "blob" and ".." not in path.split("/"):
-                # Asked for by its path, a symbolic link gives the file that it leads to.
-                self._blobs[path] = (f"{commit}:{path}" if mode == "120000" else name, int(size))
-        self.paths = set(self._blobs)
+_File = _Blob | Path
 
-    def freeze(self, layout: Layout, destination: Path) -> None:
-        # Not `git archive`: it obeys export-ignore and export-subst.
-        wanted = {
-            copy: name
-            for path, (name, size) in self._blobs.items()
-            if (copy := _place(path, size, layout, destination))
+
+class Tree:
+    """Paths are relative to `top`, with forward slashes, and the top itself is ""."""
+
+    def __init__(self, top: Path, files: dict[str, _File], links: dict[str, str]) -> None:
+        self.top = top
+        self._links = links
+        self._files = files
+        self._files = files | {
+            link + rest: file for link in links for rest, file in self._behind(link, ())
         }
-        request = os.fsencode("".join(f"{name}\n" for name in wanted.values()))
-        reply = self._repository.run("cat-file", "--batch", "--follow-symlinks", feed=request)
-        objects = io.BytesIO(reply)
-        for copy in wanted:
-            *kind, size = objects.readline().split()
-            data = objects.read(int(size) + 1)[:-1] if size.isdigit() else b""
-            if kind[-1] == b"blob":
-                copy.write_bytes(data)
+        self.paths = set(self._files)
+
+    def freeze(self, layout: Layout, destination: Path) -> None:
+        """Copy the import root."""
+        if layout.package:
+            self.complete(posixpath.join(layout.root, layout.package))
+        self.copy(layout.root, destination, lambda path: _package(path) == layout.package)
+
+    def complete(self, folder: str) -> None:
+        """Add what only a folder of code needs: here, the files of links that leave the tree."""
+        for link in self._links:
+            if _overlap(link, folder) and _leaves(target := self._real(link)):
+                self._files |= _walk(self.top / target, link)
+
+    def holds(self, folder: str) -> bool:
+        return any(_within(path, folder) for path in self._files)
+
+    def copy(self, folder: str, destination: Path, may_be_large: Callable[[str], bool]) -> None:
+        """Files that the destination already has are kept."""
+        blobs: dict[tuple[Repository, str], list[tuple[_Blob, Path, int]]] = defaultdict(list)
+        destination.mkdir(parents=True, exist_ok=True)
+        for path, file in self._files.items():
+            inner = path.removeprefix(folder).lstrip("/")
+            if not _within(path, folder) or path.endswith(".pyc") or (destination / inner).exists():
+                continue
+            large = path.endswith(_CODE) or may_be_large(inner)
+            limit = MAX_BYTES_IN_PACKAGE if large else MAX_BYTES_ELSEWHERE
+            if isinstance(file, _Blob):
+                blobs[file.repository, file.commit].append((file, destination / inner, limit))
+            elif (status := file.stat()).st_size <= limit:
+                _write(destination / inner, file.read_bytes(), bool(status.st_mode & 0o100))
+        # Not `git archive`: it obeys export-ignore and export-subst.
+        for (repository, commit), wanted in blobs.items():
+            sizes = repository.sizes(commit, {blob.id for blob, _, _ in wanted})
+            small = [(blob, copy) for blob, copy, limit in wanted if sizes[blob.id] <= limit]
+            contents = repository.contents({blob.id for blob, _ in small})
+            for blob, copy in small:
+                _write(copy, contents[blob.id], blob.executable)
+
+    def _behind(self, link: str, way: tuple[str, ...]) -> Iterator[tuple[str, _File]]:
+        """What a link leads to, by the rest of its path. `way` has the links that led to it."""
+        target, way = self._real(link), (*way, link)
+        if _leaves(target):
+            if os.path.isfile(self.top / target):  # noqa: PTH113 - it may be forbidden
+                yield "", self.top / target
+        elif target in self._files:
+            yield "", self._files[target]
+        elif not any(_within(each, target) for each in way):  # which would never end
+            for path in self._files:
+                if _within(path, target):
+                    yield path.removeprefix(target), self._files[path]
+            for inner in self._links:
+                if _within(inner, target):
+                    start = inner.removeprefix(target)
+                    yield from ((start + rest, file) for rest, file in self._behind(inner, way))
+
+    def _real(self, path: str) -> str:
+        for _ in range(_MAX_LINKS):
+            if not (link := next((link for link in self._links if _within(path, link)), None)):
+                break
+            target = self.top.joinpath(link).parent / self._links[link]
+            path = _relative(os.path.normpath(f"{target}{path.removeprefix(link)}"), self.top)
+        return path
 
 
-def _place(path: str, size: int, layout: Layout, destination: Path) -> Path | None:
-    """Where this file's copy goes, its folder made; None if it is left out."""
-    root = f"{layout.root}/" if layout.root else ""
-    if not path.startswith(root) or path.endswith(".pyc"):
-        return None
-    inner = path.removeprefix(root)
-    in_package = inner.partition("/")[0].partition(".")[0] == layout.package
-    if size > (MAX_BYTES_IN_PACKAGE if in_package or path.endswith(".py") else MAX_BYTES_ELSEWHERE):
-        return None
-    copy = destination / inner
-    copy.parent.mkdir(parents=True, exist_ok=True)
-    return copy
+class FolderTree(Tree):
+    def __init__(self, folder: Path) -> None:
+        files: dict[str, _File] = {}
+        links = {}
+        for path in _listed(folder):
+            if (folder / path).is_file():
+                files[path] = folder / path
+            elif (folder / path).is_symlink():
+                links[path] = os.path.realpath(folder / path)
+        # Git's list leaves out build products; it is empty where the folder itself is ignored.
+        super().__init__(folder, files or _walk(folder, ""), links)
+
+    def complete(self, folder: str) -> None:
+        """Generated and compiled files are ignored by git, yet needed."""
+        self._files |= _walk(self.top / folder, folder)
+
+
+class CommitTree(Tree):
+    def __init__(self, repository: Repository, commit: str) -> None:
+        self._lacking: dict[str, str] = {}  # submodules that this clone cannot give, and why
+        super().__init__(repository.top, *self._read(repository, commit, ""))
+
+    def complete(self, folder: str) -> None:
+        for path, reason in self._lacking.items():
+            if _overlap(path, folder):
+                raise InputError(f"the submodule {path} {reason}")
+        super().complete(folder)
+
+    def _read(
+        self, repository: Repository, commit: str, prefix: str
+    ) -> tuple[dict[str, _File], dict[str, str]]:
+        entries = repository.entries(commit, recursive=True)
+        entries = {path: e for path, e in entries.items() if ".." not in path.split("/")}
+        pointers = {entry.id for entry in entries.values() if entry.mode == LINK}
+        targets = repository.contents(repository.sizes(commit, pointers)) if pointers else {}
+        files: dict[str, _File] = {}
+        links = {}
+        for path, (mode, kind, id_) in entries.items():
+            if mode == LINK:
+                links[prefix + path] = os.fsdecode(targets[id_])
+            elif kind == "blob":
+                files[prefix + path] = _Blob(repository, commit, id_, mode == EXECUTABLE)
+            elif not (submodule := repository.submodule(commit, path)):
+                self._lacking[prefix + path] = "is not cloned; run: git submodule update --init"
+            elif not submodule.commit(id_):
+                command = f"git -C {prefix + path} fetch origin {id_}"
+                self._lacking[prefix + path] = f"lacks its commit of that time; run: {command}"
+            else:
+                inner_files, inner_links = self._read(submodule, id_, f"{prefix}{path}/")
+                files |= inner_files
+                links |= inner_links
+        return files, links
+
+
+def _listed(folder: Path) -> Iterator[str]:
+    """What git does not ignore, in submodules too."""
+    for path in Repository(folder).unignored() if Repository.holding(folder) else ():
+        if (folder / path / ".git").exists() and not (folder / path).is_symlink():
+            if not path.endswith("/"):  # which marks some other repository that lies here
+                yield from (f"{path}/{inner}" for inner in _listed(folder / path))
+        else:
+            yield path
+
+
+def _walk(start: Path, prefix: str) -> dict[str, _File]:
+    files: dict[str, _File] = {}
+    for count, (parent, folders, names) in enumerate(os.walk(start, followlinks=True)):
+        here = Path(parent)
+        if "pyvenv.cfg" in names or _loops(here):
+            folders.clear()
+            continue
+        folders[:] = [f for f in folders if f[0] != "." and f != "node_modules"]
+        if count + len(files) > MAX_FILES:
+            raise InputError(f"{start} holds over {MAX_FILES:,} files; name a smaller folder")
+        place = Path(prefix, here.relative_to(start))
+        files |= {(place / n).as_posix(): here / n for n in names if (here / n).is_file()}
+    return files
+
+
+def _loops(folder: Path) -> bool:
+    """Whether it is a link to a folder that lies on the way to it."""
+    return folder.is_symlink() and any(
+        parent.resolve().is_relative_to(folder.resolve()) for parent in folder.parents
+    )
+
+
+def _write(file: Path, content: bytes, executable: bool) -> None:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_bytes(content)
+    if executable:
+        file.chmod(0o755)
+
+
+def _relative(path: str, top: Path) -> str:
+    """It stays absolute if it leaves the top."""
+    return "/".join(Path(path).relative_to(top).parts) if Path(path).is_relative_to(top) else path
+
+
+def _leaves(path: str) -> bool:
+    return Path(path).is_absolute()
+
+
+def _within(path: str, folder: str) -> bool:
+    return not folder or path == folder or path.startswith(f"{folder}/")
+
+
+def _overlap(one: str, other: str) -> bool:
+    return _within(one, other) or _within(other, one)
+
+
+def _package(path: str) -> str:
+    return path.partition("/")[0].partition(".")[0]

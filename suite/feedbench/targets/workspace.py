@@ -1,7 +1,9 @@
 """A run's scratch folder, and the bytecode cache that its workers share."""
 
 import contextlib
+import filecmp
 import itertools
+import os
 import re
 import shutil
 import socket
@@ -13,7 +15,18 @@ from typing import Any, Self, TypeVar
 
 import platformdirs
 
+from feedbench import system
+
 _ROOM_FOR_BYTECODE = 256 << 20
+_PREFIX = "feedbench-"
+_CLAIM = b"The folder of this name is a feedbench run's, and may go once this file is unlocked.\n"
+_NAME = r"""[^\s/\\'"`:;,()<>|]+"""
+# The folders of an absolute path. Only between quotes is a space known to be part of one.
+_START = r"(?:file://)?(?:/|[A-Za-z]:[/\\]+|\\{2,}(?=\w{2}))"
+_FOLDERS = re.compile(
+    rf"""(?<=['"]){_START}(?:[^/\\'"<>\n]+[/\\]+)+"""
+    rf"""|(?<![\w.~</\\])(?<!:(?=//)){_START}(?:{_NAME}(?: {_NAME})?[/\\]+)+"""
+)
 
 Part = TypeVar("Part")
 
@@ -23,12 +36,16 @@ class Workspace:
         self.on_exit = contextlib.ExitStack()
         self._parts: dict[object, Any] = {}
         self._making_part = threading.Lock()
-        self._temporary = tempfile.TemporaryDirectory(
-            prefix="feedbench-", ignore_cleanup_errors=True
-        )
+        self._temporary = tempfile.TemporaryDirectory(prefix=_PREFIX, ignore_cleanup_errors=True)
         self._numbers = itertools.count()
+        self._roots: list[Path] = []
         self.folder = Path(self._temporary.name).resolve()
         self.bytecode = platformdirs.user_cache_path("feedbench") / "bytecode"
+        self._lock = self.folder.with_suffix(".lock").open("xb", buffering=0)
+        with contextlib.suppress(OSError):  # where nothing can be locked, nothing is cleared
+            system.take_lock(self._lock)
+            self._lock.write(_CLAIM)
+            self._clear_leftovers()
 
     def __enter__(self) -> Self:
         return self
@@ -36,9 +53,8 @@ class Workspace:
     def __exit__(self, *_: object) -> None:
         self.on_exit.close()
         self._temporary.cleanup()
-        # No path is used twice, so a target's bytecode is never stale, and never needed again.
-        mirror = self.bytecode / self.folder.relative_to(self.folder.anchor)
-        shutil.rmtree(mirror, ignore_errors=True)
+        self._lock.close()
+        self._remove(self.folder)
 
     def shared(self, make: Callable[[Self], Part]) -> Part:
         """The run's only one of these, made when it is first asked for."""
@@ -60,15 +76,64 @@ class Workspace:
         """All have one length, so that even their paths cannot tell two targets apart."""
         return self.folder / f"{next(self._numbers):06}{suffix}"
 
+    def share_bytecode(self, root: Path) -> None:
+        """Give a new copy the bytecode of this run's earlier ones, for each file that is equal.
+
+        Python checks bytecode against its source's time and size, and on loading it puts in the
+        new source's path, so tracebacks and profiles name the right copy.
+        """
+        for earlier in reversed(self._roots):
+            for compiled in self._mirror(earlier).rglob("*.pyc"):
+                inner = compiled.relative_to(self._mirror(earlier))
+                source = inner.with_name(f"{inner.name.partition('.')[0]}.py")
+                old, new, copy = earlier / source, root / source, self._mirror(root) / inner
+                with contextlib.suppress(OSError):  # it will be compiled again
+                    if not copy.exists() and filecmp.cmp(old, new, shallow=False):
+                        os.utime(new, ns=(old.stat().st_atime_ns, old.stat().st_mtime_ns))
+                        copy.parent.mkdir(parents=True, exist_ok=True)
+                        copy.hardlink_to(compiled)  # Python replaces bytecode, never edits it
+        self._roots.append(root)
+
     def anonymous(self, message: str) -> str:
         """A target's message on one line, without what would identify this machine or its user."""
         for folder, stand_in in ((self.folder, "..."), (Path.cwd(), "."), (Path.home(), "~")):
             if folder.name:
-                for spelling in (repr(str(folder))[1:-1], str(folder), folder.as_posix()):
-                    message = message.replace(spelling, stand_in)
+                spellings = (repr(str(folder))[1:-1], str(folder), folder.as_posix())
+                whole = rf"(?<![\w.])(?:{'|'.join(map(re.escape, spellings))})(?![\w-])"
+                message = re.sub(whole, stand_in, message)
+        message = _FOLDERS.sub(".../", message)
         message = re.sub(rf"\b{re.escape(socket.gethostname())}\b", "this-machine", message)
         printable = "".join(c if c.isprintable() else " " for c in message)
         return printable.strip()
+
+    def _mirror(self, folder: Path) -> Path:
+        """Where Python keeps the bytecode of a folder's files."""
+        return self.bytecode / folder.relative_to(folder.anchor)
+
+    def _remove(self, folder: Path) -> None:
+        # No path is used twice, so a target's bytecode is never stale, and never needed again.
+        for each in (folder, self._mirror(folder)):
+            shutil.rmtree(each, ignore_errors=True)
+        if not folder.exists():  # or else a later run tries again
+            with contextlib.suppress(OSError):
+                folder.with_suffix(".lock").unlink()
+
+    def _clear_leftovers(self) -> None:
+        """Those of runs that were killed. A live run holds its lock, even in a container."""
+        scratch, user = self.folder.parent, self.folder.stat().st_uid
+        for lock in scratch.glob(f"{_PREFIX}*.lock"):
+            with contextlib.suppress(OSError):
+                status = lock.lstat()
+                if (status.st_uid, status.st_size) == (user, len(_CLAIM)):
+                    with lock.open("r+b", buffering=0) as file:
+                        system.take_lock(file)
+                        abandoned = file.read() == _CLAIM
+                    if abandoned:
+                        self._remove(lock.with_suffix(""))
+        # A restart may have emptied the temporary folder, and left the cache.
+        for mirror in self._mirror(scratch).glob(f"{_PREFIX}*"):
+            if not (scratch / mirror.name).exists():
+                shutil.rmtree(mirror, ignore_errors=True)
 
 
 def public_path(typed: str) -> str:
@@ -76,5 +141,10 @@ def public_path(typed: str) -> str:
     path, here = Path(typed).expanduser().resolve(), Path.cwd().resolve()
     above_home = here in Path.home().parents
     if path != here and path.is_relative_to(here) and not above_home:
-        return path.relative_to(here).as_posix()
-    return path.name
+        return as_text(path.relative_to(here).as_posix())
+    return as_text(path.name)
+
+
+def as_text(name: str) -> str:
+    """A name from the system may hold bytes that are not UTF-8, which no result could store."""
+    return os.fsencode(name).decode(errors="backslashreplace")
