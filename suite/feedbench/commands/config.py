@@ -1,4 +1,4 @@
-"""Gives a command its defaults from `[tool.feedbench]`, whose keys are the options' own names."""
+"""Gives a command its defaults from the project's settings, whose keys are the options' names."""
 
 import difflib
 import inspect
@@ -12,13 +12,22 @@ import msgspec
 from typer.core import TyperCommand
 from typer.models import OptionInfo
 
-from feedbench.commands.pyproject import Pyproject, find_pyproject
+from feedbench.commands.config_file import ConfigFile, find_config
 from feedbench.errors import InputError
 
 Command = Callable[..., None]
 
 # Each pair answers one question, so naming either on the command line sets both defaults aside.
 _ALTERNATIVES = ({"workload", "corpus"}, {"entry", "adapter"})
+# These commands' options share a name with others', but not a meaning, so only the command's own
+# table sets them. `reproduce` takes its plan from the result.
+_OWN_MEANING = {
+    "scale": {"size", "budget"},
+    "reproduce": {"workload", "corpus", "tokenizer"},
+    "merge": {"platform"},
+}
+# With --exact the command line is the whole plan. These only say where things are.
+_BESIDE_THE_PLAN = {"python", "entry", "adapter", "build", "program", "out", "format"}
 
 
 class _Option(NamedTuple):
@@ -29,7 +38,7 @@ class _Option(NamedTuple):
 
 class _Default(NamedTuple):
     key: str
-    path: tuple[str, ...]  # below [tool.feedbench], as the user spelled it
+    path: tuple[str, ...]  # within the settings, as the user spelled it
     value: Any
 
 
@@ -38,8 +47,11 @@ def configured(names: Collection[str], load: Callable[[str], Command]) -> type[T
 
     class Configured(TyperCommand):
         def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-            self._project = project = find_pyproject(Path.cwd())
+            self._project = project = find_config(Path.cwd())
             self._defaults = _defaults(project, str(self.name), names, load) if project else {}
+            if "--exact" in args:
+                kept = self._defaults.items()
+                self._defaults = {n: each for n, each in kept if each.key in _BESIDE_THE_PLAN}
             ctx.default_map = {name: each.value for name, each in self._defaults.items()}
             rest = super().parse_args(ctx, args)
             self._set_aside_overruled(ctx)
@@ -65,11 +77,25 @@ def configured(names: Collection[str], load: Callable[[str], Command]) -> type[T
     return Configured
 
 
+def project_setting(key: str) -> list[str]:
+    """Every value that the project gives this key, for any command. Paths are absolute."""
+    if not (project := find_config(Path.cwd())):
+        return []
+    tables = [project.settings, *(v for v in project.settings.values() if isinstance(v, dict))]
+    values = [text for t in tables for name in (key, f"{key}s") for text in _texts(t.get(name))]
+    kind = Path if key == "corpus" else str
+    return [_one_value(value, key, kind, project.file.parent) for value in values]
+
+
 def _defaults(
-    project: Pyproject, name: str, names: Collection[str], load: Callable[[str], Command]
+    project: ConfigFile, name: str, names: Collection[str], load: Callable[[str], Command]
 ) -> dict[str, _Default]:
     """By parameter. The whole table is checked, whichever command is run."""
     options = {each: _options(load(each)) for each in names}
+    common = {
+        each: {key: option for key, option in own.items() if key not in _OWN_MEANING.get(each, ())}
+        for each, own in options.items()
+    }
     shared: dict[str, _Default] = {}
     own: dict[str, _Default] = {}
     for written, value in project.settings.items():
@@ -78,12 +104,12 @@ def _defaults(
                 found = _read(project, (written, inner), {written: options[written]})
                 own |= found.get(name, {})
         else:
-            shared |= _read(project, (written,), options).get(name, {})
+            shared |= _read(project, (written,), common).get(name, {})
     return shared | own
 
 
 def _read(
-    project: Pyproject, path: tuple[str, ...], options: Mapping[str, Mapping[str, _Option]]
+    project: ConfigFile, path: tuple[str, ...], options: Mapping[str, Mapping[str, _Option]]
 ) -> dict[str, dict[str, _Default]]:
     """One setting, for each of these commands that can take it."""
     known = {key for own in options.values() for key in own}
@@ -117,6 +143,7 @@ def _options(command: Command) -> dict[str, _Option]:
             repeatable = get_origin(kind) is list
             key = long.partition("/")[0].replace("_", "-")
             found[key] = _Option(name, get_args(kind)[0] if repeatable else kind, repeatable)
+    found.pop("exact", None)
     return found
 
 
@@ -143,6 +170,8 @@ def _one_value(value: Any, key: str, kind: Any, folder: Path) -> Any:
 def _names_a_file(key: str, value: Any) -> bool:
     if key == "python":
         return Path(value).name != str(value)  # a bare name is looked up in PATH
+    if key == "tokenizer":
+        return True
     return key in ("workload", "adapter") and (value.endswith(".py") or ".py:" in value)
 
 

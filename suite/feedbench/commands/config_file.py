@@ -1,4 +1,4 @@
-"""Finds the user's `[tool.feedbench]`, and the line on which each of its keys stands."""
+"""Finds the user's settings, and the line on which each of their keys stands."""
 
 import contextlib
 import functools
@@ -12,36 +12,43 @@ from typing import Any
 from feedbench.errors import InputError
 
 _TABLE = ("tool", "feedbench")
+_OWN_FILE = "feedbench.toml"
 
 
 @dataclass(frozen=True)
-class Pyproject:
+class ConfigFile:
     file: Path
     text: str
+    table: tuple[str, ...]  # where in the file the settings are
     settings: dict[str, Any]
 
     def value(self, path: Sequence[str]) -> Any:
         return functools.reduce(operator.getitem, path, self.settings)
 
     def error(self, path: Sequence[str], reason: str) -> InputError:
-        line = _line_of(self.text, [*_TABLE, *path])
-        return InputError(f"{os.path.relpath(self.file)}{f', line {line}' * bool(line)}: {reason}")
+        line = _line_of(self.text, [*self.table, *path])
+        place = f", line {line}" if line else ""
+        return InputError(f"{os.path.relpath(self.file)}{place}: {reason}")
 
 
-def find_pyproject(start: Path) -> Pyproject | None:
-    """The nearest file that has the table, from this folder up to the top of its repository."""
+def find_config(start: Path) -> ConfigFile | None:
+    """The nearest file that has settings, from this folder up to the top of its repository."""
     for folder in (start, *start.parents):
-        if (file := folder / "pyproject.toml").is_file() and (project := _read(file)):
-            return project
+        for file in (folder / _OWN_FILE, folder / "pyproject.toml"):
+            if file.is_file() and (project := _read(file)):
+                return project
         if (folder / ".git").exists():
             break
     return None
 
 
-def _read(file: Path) -> Pyproject | None:
+def _read(file: Path) -> ConfigFile | None:
     try:
         text = file.read_text(encoding="utf-8-sig")
-        settings = _lookup(text, _TABLE) if "feedbench" in text else None
+        table: tuple[str, ...] = _TABLE
+        settings = _lookup(text, table) if "feedbench" in text else None
+        if settings is None and file.name == _OWN_FILE:
+            table, settings = (), _lookup(text, ())
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(f"{os.path.relpath(file)}, line {line}: not UTF-8, as TOML is") from error
@@ -51,7 +58,7 @@ def _read(file: Path) -> Pyproject | None:
         raise InputError(f"{os.path.relpath(file)} is not valid TOML: {reason}") from error
     if settings is None:
         return None
-    project = Pyproject(file, text, settings)
+    project = ConfigFile(file, text, table, settings)
     if not isinstance(settings, dict):
         raise project.error((), "tool.feedbench must be a table, [tool.feedbench]")
     return project
