@@ -1,5 +1,6 @@
 name: Nightly
 on:
+  # GitHub turns a public repository's schedule off after 60 days without activity.
   schedule:
     - cron: "23 2 * * *"  # off the hour, when scheduled runs are most often delayed
   workflow_dispatch:
@@ -15,7 +16,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        os: [ubuntu-latest, windows-latest]
+        os: [ubuntu-latest, windows-latest, macos-latest]
     runs-on: ${{ matrix.os }}
     timeout-minutes: 60
     permissions:

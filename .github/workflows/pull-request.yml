@@ -1,6 +1,6 @@
 name: Benchmark
-# This runs a stranger's code, so it gets no secret and no token that can write, and its table goes
-# to the job summary, which needs neither.
+# This runs a stranger's code, so it gets no secret and no token that can write. Its table goes to
+# the job summary, and comment.yml takes it from there to the pull request.
 on: pull_request
 permissions:
   contents: read
@@ -12,7 +12,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        os: [ubuntu-latest, windows-latest]
+        os: [ubuntu-latest, windows-latest, macos-latest]
     runs-on: ${{ matrix.os }}
     timeout-minutes: 20
     steps:
@@ -23,6 +23,7 @@ jobs:
       - uses: ./
         with:
           run: compare base=HEAD~1 merged=HEAD --out results/pull-request
+          comment: true
       - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v6
         with:
