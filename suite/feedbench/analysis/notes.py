@@ -55,7 +55,7 @@ def _problems(result: Result) -> Iterator[tuple[str, Cell]]:
         labels[case, kind, message].append(target)
     for problem in found:
         own = labels[problem.cell.case, problem.kind, problem.message]
-        who = "Every target" if len(own) == len(result.targets) > 1 else " and ".join(own)
+        who = " and ".join(own) if len(own) < 4 else f"{len(own)} targets"
         yield problem_text(replace(problem, cell=Cell(problem.cell.case, who))), problem.cell
 
 
@@ -77,7 +77,8 @@ def _streaming(result: Result) -> Iterator[tuple[str, Cell]]:
             yield f"{each.target} has stopped streaming, so no gain is shown.", each.after.cell
         elif {before.streams, after.streams} == {True, False}:
             whole = each.after if before.streams else each.before
-            yield "Delivers arguments whole, which is less work than streaming them.", whole.cell
+            who = whole.target if len(result.candidates) == 1 else "It"
+            yield f"{who} delivers arguments whole, which is less work than streaming.", whole.cell
         elif each.holds_back_longer:
             yield (
                 f"{each.target} holds text back much longer than {each.before.target}.",

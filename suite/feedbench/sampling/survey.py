@@ -63,10 +63,14 @@ def survey(
             futures = [pool.submit(action, scout) for scout in scouts]
             return [outcome for future in futures for outcome in as_finished([future])]
 
+        def slowest(input_: Input) -> float:
+            outcomes = each(lambda scout: scout.inspect(input_))
+            return max((o["seconds"] for o in outcomes if isinstance(o, dict)), default=0)
+
         try:
             longest = _longest_parse(plan, len(inputs))
-            fitted = (_fitted(input_, longest, each) for input_ in inputs)
-            found.inputs = list({input_.case.name: input_ for input_ in fitted}.values())
+            fits = (fitted(input_, longest, slowest) for input_ in inputs)
+            found.inputs = list({input_.case.name: input_ for input_ in fits}.values())
             for input_ in found.inputs:
                 _record(found, input_, scouts, each(lambda scout: scout.examine(input_)))  # noqa: B023
                 on_step()
@@ -159,12 +163,8 @@ def _longest_parse(plan: Plan, cases: int) -> float:
     return min(limit, max(plan.budget / min(max(2.5 * cases, 8), 30), 1))
 
 
-def _fitted(
-    input_: Input,
-    longest: float,
-    each: Callable[[Callable[[_Scout], Inspection | Failure]], list[Inspection | Failure]],
-) -> Input:
-    """The case at the largest of its halvings that every target parses in time."""
+def fitted(input_: Input, longest: float, seconds_of: Callable[[Input], float]) -> Input:
+    """The case at the largest of its halvings that takes `longest`; a failure takes no time."""
     asked = input_.case.size
     sizes = list(_halvings(asked))
     if input_.case.is_recorded or len(sizes) < 2:
@@ -175,8 +175,7 @@ def _fitted(
             smaller = input_.resized(size)
         except InputError:  # a user's workload need not have every size
             return input_
-        outcomes = each(lambda scout: scout.inspect(smaller))  # noqa: B023
-        seconds = max((o["seconds"] for o in outcomes if isinstance(o, dict)), default=0)
+        seconds = seconds_of(smaller)
         if before and seconds:
             exponent = math.log(seconds / before[1], size / before[0])
         before = (size, seconds) if seconds else None

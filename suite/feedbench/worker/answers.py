@@ -10,6 +10,7 @@ import json
 import marshal
 import operator
 import re
+import reprlib
 from collections.abc import Iterable
 from itertools import takewhile
 from typing import Any, TypedDict
@@ -81,7 +82,7 @@ def first_difference(want: Any, got: Any, where: str = "") -> str | None:
             return f"{where}: expected {len(want)}, got {len(got)}"
         parts = [(want[n], got[n], f"{where}[{n}]") for n in range(len(want))]
     else:
-        return f"{where}: expected {want!r:.80}, got {got!r:.80}"
+        return f"{where}: expected {reprlib.repr(want)}, got {reprlib.repr(got)}"
     return next(filter(None, (first_difference(*part) for part in parts)))
 
 

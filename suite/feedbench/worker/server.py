@@ -65,7 +65,9 @@ def reply(replies: BinaryIO, action: Callable[..., Any], *arguments: Any) -> Any
 def describe_error(error: BaseException) -> str:
     import traceback
 
-    text = f"{type(error).__name__}: {error}"[:300]
+    text = f"{type(error).__name__}: {error}"
+    if len(text) > 300:  # from its middle, so that a quotation keeps its end
+        text = f"{text[:220]}…{text[-60:]}"
     ours = os.path.dirname(__file__), "<frozen"
     frames = [
         f for f in traceback.extract_tb(error.__traceback__) if not f.filename.startswith(ours)
