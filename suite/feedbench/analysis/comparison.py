@@ -97,7 +97,7 @@ def timings(result: Result, quantity: str = TIME) -> dict[Cell, Timing]:
     behaviours = {behaviour.cell: behaviour for behaviour in result.behaviours}
     problems = result.problem_by_cell()
     paired = result.method == "server" and result.plan.protocol == "paired" and quantity == TIME
-    found = {}
+    found: dict[Cell, Timing] = {}
     for case in result.cases:
         cells, clock = (
             [Cell(case.name, target.label) for target in result.targets],

@@ -52,7 +52,8 @@ def write_case(path: Path, turns: Sequence[Turn], cutting: Cutting, replay: bool
     """Turn by turn, so that a large recording's chunks are never all in memory."""
     options: dict[str, int] = {}
     places: dict[bytes, int] = {}
-    order, footprint = [], 0
+    order: list[int] = []
+    footprint = 0
     with path.open("w", encoding="ascii") as file:
         file.write('{"turns":[')
         for previous, turn in pairwise([None, *turns]):
