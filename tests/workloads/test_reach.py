@@ -147,7 +147,8 @@ def test_the_report_says_what_was_not_run_and_what_would_run_it(changing):
         ("base", "assert tools", "assert tools\n        pass"),
     )
     assert plan.reach.gaps[1].route == Route("agent", "complete", "hermes")
-    sentence, folded = reach_blocks(plan)
+    sentence, folded, in_terminal = reach_blocks(plan)
+    assert "--chunk complete" in plain(in_terminal.blocks[0].text)
     assert sentence == Paragraph(
         "Measured in hermes and glm-4.7, which ran 4 of the parser's 7 changed lines"
         " while timed, and 1 in set-up."

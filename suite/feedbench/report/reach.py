@@ -1,6 +1,16 @@
 """Which dialects were chosen and why, and which changed lines the table did not run."""
 
-from feedbench.report.document import Block, Column, Folded, Notes, Paragraph, Span, Table, Text
+from feedbench.report.document import (
+    Block,
+    Column,
+    Folded,
+    Notes,
+    Only,
+    Paragraph,
+    Span,
+    Table,
+    Text,
+)
 from feedbench.report.wording import labelled, listed
 from feedbench.sampling.reach.model import Choice, Gap, Reach
 from feedbench.sampling.records import Plan
@@ -23,7 +33,8 @@ def reach_blocks(plan: Plan) -> list[Block]:
     ]
     summary = "Changed lines that were not run" if reach.gaps else "Why this dialect"
     unmeasured = reach.changed > 0 and reach.ran == 0
-    return [Paragraph(_sentence(reach), warning=unmeasured), Folded(summary, details)]
+    sentence = Paragraph(_sentence(reach), warning=unmeasured)
+    return [sentence, Folded(summary, details), Only(["terminal"], [_next_step(reach, plan)])]
 
 
 def _sentence(reach: Reach) -> str:
@@ -34,6 +45,14 @@ def _sentence(reach: Reach) -> str:
     lines = count(reach.changed, "changed line")
     set_up = f" while timed, and {reach.set_up:,} in set-up" if reach.set_up else ""
     return f"Measured in {dialects}, which ran {share} of the parser's {lines}{set_up}."
+
+
+def _next_step(reach: Reach, plan: Plan) -> Paragraph:
+    """The terminal leaves out what is folded."""
+    for gap in reach.gaps:
+        if gap.route:
+            return Paragraph(["Some of the others are run by ", _remedy(gap, plan), "."])
+    return Paragraph("")
 
 
 def _why(choice: Choice) -> str:
