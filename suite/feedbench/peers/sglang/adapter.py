@@ -13,7 +13,7 @@ from sglang.srt.parser.reasoning_parser import ReasoningParser
 from feedbench.peers.sglang import deepseek
 from feedbench.worker.adapters import Feed, Finish, Log, Options, Start
 from feedbench.worker.adapters.openai_format import ServerAdapter, chat_request, with_known
-from feedbench.worker.adapters.tokens import harmony_stop, rust_ids
+from feedbench.worker.adapters.tokens import harmony_stop, recut, rust_ids
 
 #: `--tool-call-parser` and `--reasoning-parser`.
 _PARSERS = {
@@ -65,6 +65,7 @@ class PeerAdapter(ServerAdapter):
     ) -> Sequence[Any]:
         if options["dialect"] in deepseek.SPECS:
             return rust_ids(options, chunks)
+        chunks = recut(options, chunks)
         if harmony_stop(options, chunks) == "<|call|>":  # the one stop token that it keeps
             return [*chunks[:-1], chunks[-1] + "<|call|>"]
         return chunks

@@ -74,7 +74,7 @@ class PeerAdapter(ServerAdapter):
     ) -> Sequence[Any]:
         pieces = super().pieces(options, chunks, ids)
         if chunks and (stop := harmony_stop(options, chunks)):  # its id is passed, not its text
-            pieces[-1][1].extend(vocabulary(options).encode(stop))
+            pieces[-1][1].append(vocabulary(options).get_vocab()[stop])
         return pieces
 
     def relay(self, items: Iterable[Any], log: Log) -> None:

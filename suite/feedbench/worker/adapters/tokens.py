@@ -21,6 +21,20 @@ _GEMMA_TOKENS = ("<|turn>", "<|tool_response>", "thought")
 _FIRST_MADE_UP_ID = 1_000_000  # above every real vocabulary
 
 
+def recut(options: Options, chunks: list[str]) -> list[str]:
+    """No engine cuts a token, so a single token goes whole with the chunk in which it ends."""
+    text = "".join(chunks)
+    ends = list(accumulate(map(len, chunks)))
+    for token in _any_of(options["single_tokens"]).finditer(text):
+        for cut in range(bisect_left(ends, token.start() + 1), bisect_left(ends, token.end())):
+            ends[cut] = token.start()
+    return [text[start:end] for start, end in pairwise([0, *ends])]
+
+
+def _any_of(tokens: Iterable[str]) -> re.Pattern[str]:
+    return re.compile(f"({'|'.join(map(re.escape, sorted(tokens, key=len, reverse=True)))})")
+
+
 class Vocabulary:
     """Each of a dialect's single tokens has an id, and so has any other text, once it is met.
 
@@ -34,31 +48,21 @@ class Vocabulary:
         self._ids: dict[str, int] = {}
         self._texts: dict[int, str] = {}
         self._added = {token: self._id(token) for token in (self.eos_token, *single_tokens)}
-        longest_first = sorted(self._added, key=len, reverse=True)
-        self._single_token = re.compile(f"({'|'.join(map(re.escape, longest_first))})")
+        self._single_token = _any_of(self._added)
         self.eos_token_id = self._added[self.eos_token]
         self.all_special_tokens = [self.eos_token]
         self.all_special_ids = [self.eos_token_id]
 
     def pieces(self, options: Options, chunks: list[str], ids: Ids | None) -> list[Piece]:
         """A chunk's text is one token, or several where it holds a single token."""
-        texts = self.recut(chunks)
+        texts = recut(options, chunks)
         for text, chunk, real in zip(texts, chunks, ids or (), strict=False):
             if text == chunk and len(real) == 1:
                 self._adopt(text, real[0])
         if options["complete"]:  # the model wrote it in tokens all the same
-            words = self.recut(_WORD.findall("".join(chunks)))
+            words = recut(options, _WORD.findall("".join(chunks)))
             return [("".join(words), [i for word in words for i in self.encode(word)])]
         return [(text, self.encode(text)) for text in texts]
-
-    def recut(self, chunks: list[str]) -> list[str]:
-        """No engine cuts a token, so a single token goes whole with the chunk in which it ends."""
-        text = "".join(chunks)
-        ends = list(accumulate(map(len, chunks)))
-        for token in self._single_token.finditer(text):
-            for cut in range(bisect_left(ends, token.start() + 1), bisect_left(ends, token.end())):
-                ends[cut] = token.start()
-        return [text[start:end] for start, end in pairwise([0, *ends])]
 
     def _adopt(self, text: str, real_id: int) -> None:
         if text not in self._added and self._texts.setdefault(real_id, text) == text:
@@ -97,12 +101,19 @@ class HarmonyVocabulary(Vocabulary):
         name = openai_harmony.HarmonyEncodingName.HARMONY_GPT_OSS
         self._encoding = openai_harmony.load_harmony_encoding(name)
         super().__init__(single_tokens)
+        # Inside a turn they were spelled out, or they would have ended it.
+        self._specials = self._added.keys() - {"<|call|>", "<|return|>"}
 
     def _id(self, text: str) -> int:
-        return self.encode(text)[0]
+        return int(self._encoding.encode(text, allowed_special="all")[0])
+
+    def _adopt(self, text: str, real_id: int) -> None:
+        pass
 
     def encode(self, text: str, **_: Any) -> list[int]:
-        ids: list[int] = self._encoding.encode(text, allowed_special="all")
+        ids: list[int] = self._encoding.encode(
+            text, allowed_special=self._specials, disallowed_special=()
+        )
         return ids
 
     def decode(self, ids: int | Iterable[int], **_: Any) -> str:
@@ -151,4 +162,4 @@ def rust_tokenizer(single_tokens: tuple[str, ...]) -> Any:
 def rust_ids(options: Options, chunks: list[str]) -> Ids:
     """Each chunk's ids in `rust_tokenizer`."""
     encode = rust_tokenizer(tuple(options["single_tokens"])).encode
-    return [encode(text).ids for text in vocabulary(options).recut(chunks)]
+    return [encode(text).ids for text in recut(options, chunks)]
