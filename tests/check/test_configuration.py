@@ -1,7 +1,10 @@
 import json
 
 import pytest
+import typer
 
+from feedbench import commands
+from feedbench.commands.config import project_setting
 from support import cases, strata, write
 
 OWN = """
@@ -23,10 +26,53 @@ def workloads(done):
     return [row["workload"] for row in cases(done)]
 
 
+@pytest.fixture
+def parsed(tmp_path, monkeypatch):
+    """The values that a command would be called with."""
+    monkeypatch.chdir(tmp_path)
+
+    def parse(name, *words):
+        monkeypatch.setattr("sys.argv", ["feedbench", name])
+        command = typer.main.get_command(commands._app()).commands[name]
+        return command.make_context(name, ["an argument", *words]).params
+
+    return parse
+
+
+def test_a_shared_key_has_one_meaning(configure, parsed):
+    usual = parsed("scale")
+    configure('size = "2K"\nbudget = 7\nworkload = "buffered"')
+    assert (parsed("run")["size"], parsed("run")["budget"]) == (["2K"], 7)
+    assert parsed("scale") == usual | {"workload": ["buffered"]}
+    assert not parsed("reproduce")["workload"]
+    configure('size = "2K"\n[tool.feedbench.scale]\nsize = "8K"')
+    assert parsed("scale")["size"] == "8K"
+
+
+def test_an_exact_command_takes_no_part_of_its_plan_from_the_file(configure, parsed):
+    usual = parsed("run", "--exact")
+    configure('skip = "recovery"\ndialects = ["hermes"]\nmargin = "9%"\nentry = "a:B"')
+    assert (parsed("run")["skip"], parsed("run")["dialect"]) == (["recovery"], ["hermes"])
+    assert parsed("run", "--exact") == usual | {"entry": "a:B"}
+
+
+@pytest.mark.parametrize("heading", ["", "[tool.feedbench]"])
+def test_feedbench_toml_has_the_same_keys(feedbench, configure, parsed, tmp_path, heading):
+    configure('margin = "9%"')
+    own = write(tmp_path / "feedbench.toml", f'{heading}\nsamples = 3\ntokenizer = "t.json"\n')
+    assert (parsed("run")["samples"], parsed("run")["margin"]) == (3, "2%")
+    assert (
+        [parsed("run")["tokenizer"]] == project_setting("tokenizer") == [str(tmp_path / "t.json")]
+    )
+    write(own, own.read_text() + "exact = true")
+    assert "feedbench.toml, line 4: unknown key 'exact'" in feedbench("list", exits=2).stderr
+
+
 def test_defaults_reach_the_plan_and_the_command_line_wins(feedbench, configure, tmp_path):
     configure('workload = "buffered"\nsizes = [500, "1K"]\nchunk = 8\nsamples = 1\nmargin = "5%"')
     done = feedbench("run", "cursor", "--size", "2K", "--format", "markdown", "--out", "out")
-    assert "-w buffered --size 2K --chunk 8 --samples 1 --margin 5%" in done.stdout
+    assert "--size 2K --chunk 8 --samples 1 --margin 5%" in done.stdout
+    assert "run cursor -w buffered -" in done.stdout
 
 
 def test_paths_start_at_the_file_which_is_found_from_below(feedbench, configure, tmp_path):

@@ -12,7 +12,8 @@ import pytest
 from feedbench.result import manifest
 from support import QUICK, assert_ended, cases, on_finish, strata, wait_for
 
-LINUX_ONLY = pytest.mark.skipif(sys.platform != "linux", reason="needs POSIX signals and limits")
+LINUX_ONLY = pytest.mark.skipif(sys.platform != "linux", reason="sets another process's limits")
+POSIX_ONLY = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 
 
 def start(tmp_path, *arguments):
@@ -28,12 +29,12 @@ def start(tmp_path, *arguments):
 
 @pytest.mark.parametrize(
     "ending",
-    ["kill", pytest.param("SIGINT", marks=LINUX_ONLY), pytest.param("SIGTERM", marks=LINUX_ONLY)],
+    ["kill", *(pytest.param(name, marks=POSIX_ONLY) for name in ("SIGINT", "SIGTERM", "SIGHUP"))],
 )
 def test_a_stopped_run_keeps_its_rounds_and_leaves_no_process(feedbench, tmp_path, ending):
     pids, journal = tmp_path / "pids", tmp_path / "out" / manifest.JOURNAL
     hang_later = f"""
-        if open({str(journal)!r}).read().count("\\n") >= 3:
+        if os.path.exists(rounds := {str(journal)!r}) and len(open(rounds).readlines()) > 3:
             with open({str(pids)!r}, "a") as file: print(os.getpid(), file=file)
             while True: pass
     """
@@ -79,9 +80,9 @@ def test_dying_in_the_middle_of_a_workers_start_leaves_no_process(tmp_path):
 @LINUX_ONLY
 def test_a_full_disk_keeps_the_finished_rounds(feedbench, tmp_path):
     file = tmp_path / "out" / manifest.JOURNAL
-    with start(tmp_path, "rescan", "cursor", *QUICK, "--samples", 500, "--out", "out") as run:
-        wait_for(lambda: file.exists() and file.stat().st_size > 4000)
-        psutil.Process(run.pid).rlimit(psutil.RLIMIT_FSIZE, (30_001, 30_001))
+    with start(tmp_path, "rescan", "cursor", *QUICK, "--samples", 200, "--out", "out") as run:
+        wait_for(lambda: file.exists() and file.stat().st_size > 2000)
+        psutil.Process(run.pid).rlimit(psutil.RLIMIT_FSIZE, (12_001, 12_001))
         _, said = run.communicate()
     assert run.returncode == 2
     assert said.splitlines()[-1].endswith("File too large")

@@ -1,4 +1,4 @@
-"""What differs between Linux and Windows, through real processes and files."""
+"""What differs between systems, through real processes and files."""
 
 import json
 import os
@@ -16,21 +16,25 @@ from support import QUICK, cases, on_finish, strata, write
 def test_a_round_shares_one_cpu_and_hash_seed_and_takes_balanced_turns(measured, tmp_path):
     log = tmp_path / "log"
     log.mkdir()
+    pins = system.LAYER in ("linux", "windows")
     for name in "ab":
         note = f"""
             import psutil
             me, seed = psutil.Process(), os.environ["PYTHONHASHSEED"]
+            cpus = me.cpu_affinity() if {pins} else [0]
             with open(os.path.join({str(log)!r}, seed), "a") as file:
-                print(json.dumps([{name!r}, me.pid, me.cpu_affinity(), me.nice()]), file=file)
+                print(json.dumps([{name!r}, me.pid, cpus, me.nice()]), file=file)
         """
         strata(tmp_path / name, on_finish(note))
-    measured("a", "b", samples=6)
-    rounds = [list(map(json.loads, file.read_text().splitlines())) for file in log.iterdir()]
-    assert sorted(turns[0][0] for turns in rounds) == list("aaabbb")
+    measured("a", "b", samples=4)
+    by_age = sorted(log.iterdir(), key=lambda file: file.stat().st_mtime_ns)
+    # The first seed is that of the untimed check.
+    rounds = [list(map(json.loads, file.read_text().splitlines())) for file in by_age[1:]]
+    assert sorted(turns[0][0] for turns in rounds) == list("aabb")
     priority = psutil.ABOVE_NORMAL_PRIORITY_CLASS if os.name == "nt" else psutil.Process().nice()
     for turns in rounds:
         names, pids, cpus, priorities = zip(*turns, strict=True)
-        assert names[:4] in (tuple("abab"), tuple("baba"))
+        assert names[-4:] in (tuple("abab"), tuple("baba"))
         assert len(set(pids)) == 2
         assert len({cpu for allowed in cpus for cpu in allowed}) == 1
         assert set(priorities) == {priority}
@@ -55,7 +59,7 @@ def test_awkward_paths_and_a_legacy_encoding(feedbench, tmp_path, protocol):
 
 def test_the_clock_is_fine_enough_for_a_short_parse(feedbench):
     (row,) = cases(feedbench("run", "cursor", *QUICK, "--format", "json"))
-    assert row["clock"] == ("elapsed" if os.name == "nt" else "cpu")
+    assert row["clock"] == ("cpu" if system.LAYER == "linux" else "elapsed")
     assert 0.005 < row["median_ms"] < 15
 
 
@@ -86,8 +90,20 @@ def test_words_stay_words_in_a_command():
         assert shlex.split(command) == words
 
 
-def test_doctor_measures_the_noise(feedbench):
-    found = json.loads(feedbench("doctor", "--format", "json").stdout)
-    checks = [finding["check"] for finding in found["checks"]]
-    assert checks == ["load", "governor", "turbo", "CPU quota", "battery", "clock", "noise"]
-    assert 0 < found["resolution"] < found["noise"]
+def test_doctor_finds_planted_noise(feedbench, tmp_path):
+    """Each process's clocks get a rate of their own, so log ratios deviate by the root of 2."""
+    uneven = """
+import functools, os, random, time
+rate = functools.cache(lambda pid: random.Random(pid).lognormvariate(0, 1))
+for name in ("process_time", "perf_counter"):
+    setattr(time, name, lambda read=getattr(time, name): read() * rate(os.getpid()))
+"""
+    site = write(tmp_path / "site" / "uneven.py", uneven).parent
+    write(site / "sitecustomize.py", "import sys\nif '-m' not in sys.argv: import uneven")
+    found = json.loads(
+        feedbench("doctor", "--format", "json", env={"PYTHONPATH": str(site)}).stdout
+    )
+    checks = {each["check"]: each for each in found["checks"]}
+    assert list(checks) == ["load", "governor", "turbo", "CPU quota", "battery", "clock", "noise"]
+    assert 0.4 < found["noise"] < 3
+    assert "--margin" in checks["noise"]["remedy"]
