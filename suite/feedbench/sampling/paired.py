@@ -1,9 +1,11 @@
 """The default protocol: in each round, one fresh process a target, taking turns on one CPU."""
 
+import contextlib
 import math
 import queue
 import random
 import threading
+from collections import Counter
 from collections.abc import Callable, Collection, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
@@ -26,11 +28,19 @@ _PARSES_SECONDS = 0.025
 _FEW_CASES = 4
 # In a shorter parse, the first touch of its memory would show. So it has a full-size warm-up.
 _SHORT_PARSE = 0.01
+_ALIKE = 1.5
 _COLUMN_ROUNDS = 8  # memory hardly varies, and is slow to trace
 _WORKER_BYTES = 600 << 20  # enough for a peer that imports PyTorch
 
+Parses = dict[Cell, list[TimedParse]]
+
 
 class PairedSampler(Sampler):
+    @cached_property
+    def waits(self) -> Counter[str]:
+        """For each case, the rounds in which a target was seen to sleep or block."""
+        return Counter()
+
     @cached_property
     def cpus(self) -> list[int]:
         """A CPU for each round that runs at once, as far as quota and memory allow."""
@@ -71,7 +81,7 @@ class PairedSampler(Sampler):
 class _Lane:
     """One round, with its workers."""
 
-    def __init__(self, sampler: Sampler, round_: Round, cpu: int, cancelled: threading.Event):
+    def __init__(self, sampler: PairedSampler, round_: Round, cpu: int, cancelled: threading.Event):
         self.cpu = cpu
         self._sampler = sampler
         self._round = round_
@@ -108,19 +118,56 @@ class _Lane:
         sampler, name = self._sampler, input_.case.name
         order = [Cell(name, target.label) for target in self._order(input_, targets)]
         warm_ups, timed = self._counts(input_, order, effort)
-        parses: dict[Cell, list[TimedParse]] = {cell: [] for cell in order}
-        for _ in range(warm_ups + timed):
-            for cell in list(parses):
-                if parse := self._turn(cell, input_):
-                    parses[cell].append(parse)
-                else:
-                    del parses[cell]
+        parses = self._at_once(input_, order, warm_ups + timed) or self._in_turn(
+            input_, [cell for cell in order if not sampler.has_dropped(cell)], warm_ups + timed
+        )
         columns = sampler.plan.columns if self._round.number < _COLUMN_ROUNDS else []
         for cell in order:
             if cell in parses:
                 other_values = self._runners[cell.target].column_values(input_, columns)
                 sampler.record(self._round, cell, parses[cell][warm_ups:], other_values)
             sampler.on_step()
+
+    def _at_once(self, input_: Input, cells: list[Cell], count: int) -> Parses | None:
+        """Lets the scheduler alternate the targets every few milliseconds, even within a parse.
+
+        Both then meet the same changes in the machine's speed, which halves the noise. None where
+        that would not be sound: it takes CPU time, parses of like length, and no waiting.
+        """
+        sampler, name = self._sampler, input_.case.name
+        seconds = [sampler.survey.seconds[cell] for cell in cells]
+        alike = len(cells) > 1 and max(seconds) < _ALIKE * min(seconds)
+        sound = system.PREFERRED_CLOCK == "cpu" and input_.varies and sampler.waits[name] < 2
+        if not (alike and sound):
+            return None
+        for cell in cells:
+            with contextlib.suppress(TargetError):  # its first parse reports this
+                self._runners[cell.target].start()  # so that no import runs beside a parse
+        with ThreadPoolExecutor(len(cells)) as pool:
+            shares = list(pool.map(lambda cell: self._in_turn(input_, [cell], count), cells))
+        parses = {cell: own for share in shares for cell, own in share.items()}
+        if any(parse.waited for own in parses.values() for parse in own):
+            sampler.waits[name] += 1
+            return None
+        everyones = [
+            sum(each.values["cpu"] for each in turn) for turn in zip(*parses.values(), strict=True)
+        ]
+        for own in parses.values():
+            for parse, shared in zip(own, everyones, strict=True):
+                cpu = parse.values["cpu"]  # the partners' time on the CPU is no part of its own
+                parse.values["elapsed"] = max(parse.values["elapsed"] - (shared - cpu), cpu)
+        return parses
+
+    def _in_turn(self, input_: Input, cells: Sequence[Cell], count: int) -> Parses:
+        """Without the cells that drop out."""
+        parses: Parses = {cell: [] for cell in cells}
+        for _ in range(count):
+            for cell in list(parses):
+                if parse := self._turn(cell, input_):
+                    parses[cell].append(parse)
+                else:
+                    del parses[cell]
+        return parses
 
     def _counts(self, input_: Input, cells: Sequence[Cell], effort: float) -> tuple[int, int]:
         """The full-size warm-ups and the timed parses, which are the same for every target."""

@@ -58,6 +58,9 @@ class Sampler(ABC):
             if (cell := Cell(input_.case.name, target.label)) in cells and cell not in self._dropped
         ]
 
+    def has_dropped(self, cell: Cell) -> bool:
+        return cell in self._dropped
+
     def record_error(
         self, round_: Round, cell: Cell, error: TargetError | UnsupportedError
     ) -> None:
