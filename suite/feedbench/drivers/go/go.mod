@@ -1,0 +1,3 @@
+module feedbench
+
+go 1.22
