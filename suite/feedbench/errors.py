@@ -25,6 +25,11 @@ class TargetError(Exception):
     kind: ProblemKind = "failed"
 
 
+class ProtocolError(TargetError):
+    def __init__(self, reason: object) -> None:
+        super().__init__(f"its reply breaks the protocol: {reason!s:.200}")
+
+
 class ImportFailedError(TargetError):
     """It did so before any case, so it would in every case."""
 

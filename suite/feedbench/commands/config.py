@@ -18,7 +18,7 @@ from feedbench.errors import InputError
 Command = Callable[..., None]
 
 # Each pair answers one question, so naming either on the command line sets both defaults aside.
-_ALTERNATIVES = ({"workload", "corpus"}, {"entry", "adapter"})
+_ALTERNATIVES = ({"workload", "corpus"}, {"entry", "adapter", "program"})
 # These commands' options share a name with others', but not a meaning, so only the command's own
 # table sets them. `reproduce` takes its plan from the result.
 _OWN_MEANING = {

@@ -85,6 +85,12 @@ class TargetOptions:
     python: Annotated[
         str | None, Option(metavar="PATH", help="The interpreter that the targets run in.")
     ] = None
+    build: Annotated[
+        str | None, Option(metavar="COMMAND", help="What builds the program of each version.")
+    ] = None
+    program: Annotated[
+        str | None, Option(metavar="PATH", help="The program, for a parser that is not in Python.")
+    ] = None
     timeout: Annotated[
         float, Option(metavar="SECONDS", help="The limit for one parse or import.")
     ] = _USUAL.limits.timeout
@@ -94,7 +100,7 @@ class TargetOptions:
 
     def specs(self, words: Sequence[str | None]) -> list[Spec]:
         """None stands for the working tree."""
-        shared = Spec(None, python=self.python, entry=self.entry, adapter=self.adapter)
+        shared = Spec(None, None, self.python, self.entry, self.adapter, self.build, self.program)
         return [shared if word is None else parse_spec(word, shared) for word in words]
 
     def limits(self) -> Limits:

@@ -15,6 +15,9 @@ NAMES = (
     "lmdeploy",
     "mlx-lm",
     "deepseek-recipe",
+    "smg",
+    "ollama",
+    "vllm-rs",
 )
 
 
@@ -43,6 +46,8 @@ class Peer(NamedTuple):
     #: Modules that get a stand-in even in the project's full environment.
     hidden: Sequence[str] = ()
     variables: Mapping[str, str] = {}
+    #: For a peer that is a program, the folder in `drivers` that it is built with.
+    language: str = ""
 
     @property
     def package(self) -> str:
@@ -57,4 +62,4 @@ def definition(name: str) -> Peer:
 def owner_of(package: str | None) -> Peer | None:
     """The peer whose top-level module this is."""
     name = (package or "").replace("_", "-")
-    return definition(name) if name in NAMES else None
+    return definition(name) if name in NAMES and not definition(name).language else None

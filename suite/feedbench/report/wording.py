@@ -105,7 +105,7 @@ def describe_target(target: Identity, build: Build | None) -> str:
         edits = " with uncommitted edits" if target.edited else ""
         parts.append(f"commit {target.commit[:12]}{edits}")
     if build:
-        parts += [f"source hash {build.source_hash[:12]}", build.python]
+        parts += [f"source hash {build.source_hash[:12]}", build.runtime or build.python]
     return f"{target.label} ({', '.join(parts)})" if parts else target.label
 
 

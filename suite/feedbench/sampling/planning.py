@@ -46,6 +46,8 @@ def settled(workspace: Workspace, plan: Plan, targets: Sequence[Target]) -> Plan
     """With its chunking and its dialects chosen, where the user named none."""
     for chunk in plan.chunks:
         check_limits(1, chunk)
+    if plan.protocol == "pyperf" and any(target.program for target in targets):
+        raise InputError("--protocol pyperf can time only parsers in Python")
     plan = replace(plan, chunks=plan.chunks or [_usual_chunking(workspace, plan, targets)])
     if plan.dialects:
         return replace(plan, dialects=select_dialects(plan.dialects))
@@ -126,7 +128,7 @@ def _usual_chunking(workspace: Workspace, plan: Plan, targets: Sequence[Target])
         return "tokens"
 
     def needs_whole_tags(target: Target) -> bool:
-        if target.identity.adapter:  # only the user's adapter itself can say
+        if target.identity.adapter or target.program:  # only they themselves can say
             runner = TargetRunner(workspace, target, plan.limits)
             with contextlib.suppress(TargetError), contextlib.closing(runner):
                 return bool(runner.start().ask("describe")["whole_tags"])

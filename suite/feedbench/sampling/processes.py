@@ -1,7 +1,6 @@
 """Starts a target's interpreter and watches it, so that no target can hang a run or outlive it."""
 
 import contextlib
-import json
 import os
 import queue
 import signal
@@ -15,13 +14,20 @@ from typing import IO, Any, Self
 import psutil
 
 from feedbench import system
-from feedbench.errors import ImportFailedError, TargetError, TimedOutError, UnsupportedError
+from feedbench.errors import (
+    ImportFailedError,
+    ProtocolError,
+    TargetError,
+    TimedOutError,
+    UnsupportedError,
+)
+from feedbench.sampling import replies
 from feedbench.sampling.records import Limits
 from feedbench.targets.model import Target
 from feedbench.targets.workspace import Workspace
 from feedbench.units import long_size
 from feedbench.worker import launch
-from feedbench.worker.server import PROTOCOL, REPLY_MARK
+from feedbench.worker.server import REPLY_MARK
 
 WATCH_SECONDS = 0.1
 _START_ATTEMPTS = 3
@@ -58,7 +64,8 @@ class WorkerProcess:
                 break
             except TargetError as error:
                 if not (attempts_left and isinstance(error, _EndedError)):
-                    raise ImportFailedError(f"its interpreter did not start: {error}") from error
+                    what = "program" if target.program else "interpreter"
+                    raise ImportFailedError(f"its {what} did not start: {error}") from error
         self.limits = limits
 
     def __enter__(self) -> Self:
@@ -80,7 +87,10 @@ class WorkerProcess:
         self._allowance = max(self._allowance, allowance)  # an earlier case's memory may linger
         if not (line := self._next_line()):
             raise self._end(_EndedError(self._last_words()))
-        status, value = json.loads(line)
+        try:
+            status, value = replies.outcome(line)
+        except ProtocolError as error:
+            raise self._end(error) from None
         if status == "ok":
             return value
         error = UnsupportedError if status == "unsupported" else TargetError
@@ -92,7 +102,10 @@ class WorkerProcess:
         self._errors = self._workspace.new_path(".log")
         with self._errors.open("wb") as errors:
             variables = environment(self._workspace, target) | dict(variables)
-            self._tree = self._spawn(target, program, variables, errors)
+            try:
+                self._tree = self._spawn(target, program, variables, errors)
+            except OSError as error:  # a program's file may be no program
+                raise TargetError(error.strerror) from error
         self.process = self._tree.process
         self.closed = False
         self._lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
@@ -101,10 +114,7 @@ class WorkerProcess:
         threading.Thread(target=_read_replies, args=pipe, daemon=True).start()
         with self._closed_on_error():
             _pin(self.process.pid, cpu)
-            greeting = self.reply()
-            if greeting["protocol"] != PROTOCOL:
-                raise TargetError(f"it speaks protocol {greeting['protocol']}, not {PROTOCOL}")
-            self.pid: int = greeting["pid"]  # what we started may be only a launcher
+            self.pid = _own_pid(self.process.pid, replies.greeting(self.reply()))
             _pin(self.pid, cpu)
 
     def _spawn(
@@ -115,8 +125,9 @@ class WorkerProcess:
         errors: IO[bytes],
     ) -> Any:
         """A `system.ProcessTree`, or what can pass for one."""
+        python = [target.python, launch.__file__, *program]
         return system.ProcessTree(
-            [target.python, launch.__file__, *program],
+            target.program.command if target.program else python,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=errors,
@@ -171,18 +182,26 @@ class WorkerProcess:
         return error
 
 
+def _own_pid(started: int, greeted: int) -> int:
+    """What we started may be only a launcher. An id from a container means nothing here."""
+    with contextlib.suppress(psutil.Error):
+        if greeted != started and started in (p.pid for p in psutil.Process(greeted).parents()):
+            return greeted
+    return started
+
+
 def _pin(pid: int, cpu: int | None) -> None:
     if cpu is not None:
         with contextlib.suppress(psutil.NoSuchProcess):
             system.pin(pid, cpu)
 
 
-def _read_replies(output: IO[bytes], replies: queue.SimpleQueue[bytes]) -> None:
+def _read_replies(output: IO[bytes], lines: queue.SimpleQueue[bytes]) -> None:
     with output:
         for line in output:
             if line.startswith(REPLY_MARK):
-                replies.put(line.removeprefix(REPLY_MARK))
-    replies.put(b"")
+                lines.put(line.removeprefix(REPLY_MARK))
+    lines.put(b"")
 
 
 def environment(workspace: Workspace, target: Target) -> dict[str, str]:

@@ -123,6 +123,7 @@ class Build(Struct, frozen=True):
     import_hash: str = ""  # of those that its import alone loads, so the same for any plan
     dependencies: dict[str, str] = {}  # the versions of the other packages that it loaded
     stand_ins: list[str] = []
+    runtime: str = ""  # what a program says it is written in; its `python` is empty
 
 
 class Round(Struct):

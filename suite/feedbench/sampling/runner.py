@@ -14,6 +14,7 @@ from feedbench.errors import ImportFailedError, TargetError, UnsupportedError
 from feedbench.sampling.case_files import CaseFile
 from feedbench.sampling.cycles import PROBED_REQUESTS, cycle_length
 from feedbench.sampling.inputs import Input
+from feedbench.sampling.programs import ProgramWorker
 from feedbench.sampling.quantities import QUANTITIES
 from feedbench.sampling.records import Behaviour, Build, Cell, Column, Limits, Sample
 from feedbench.sampling.workers import Worker
@@ -53,8 +54,9 @@ class TargetRunner:
         self.target = target
         self.timeout = limits.timeout  # for a parse; a job may shorten it to keep its budget
         self.import_error: ImportFailedError | None = None
+        kind = ProgramWorker if target.program else Worker
         self._new_worker = partial(
-            Worker, workspace, target, limits, cpu, variables, cancelled, round_
+            kind, workspace, target, limits, cpu, variables, cancelled, round_
         )
         self._worker: Worker | None = None
         self._described: Build | None = None

@@ -39,10 +39,13 @@ class Worker(WorkerProcess):
         self._servers, self._round = workspace.shared(ForkServers), round_
         super().__init__(workspace, target, ["server"], limits, variables, cancelled, cpu)
         with self._closed_on_error(), at_import():
-            began = time.monotonic()
-            self.ask("load", source=source_of(target))
-            if time.monotonic() - began > WORTH_SHARING and self._servers.wants_modules(target):
-                self._servers.learn(target, self.ask("session.dependencies"))
+            self._load(target)
+
+    def _load(self, target: Target) -> None:
+        began = time.monotonic()
+        self.ask("load", source=source_of(target))
+        if time.monotonic() - began > WORTH_SHARING and self._servers.wants_modules(target):
+            self._servers.learn(target, self.ask("session.dependencies"))
 
     def ask(self, operation: str, on: CaseFile | None = None, **arguments: Any) -> Any:
         """Raises TargetError or UnsupportedError; after the first, the worker may be `closed`."""

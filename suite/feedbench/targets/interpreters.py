@@ -75,7 +75,7 @@ def import_advice(target: Target, message: str) -> str | None:
 def peer_status(name: str) -> str:
     if is_set_up(name):
         return "ready"
-    if importlib.util.find_spec(definition(name).package):
+    if not definition(name).language and importlib.util.find_spec(definition(name).package):
         return "installed beside feedbench"
     return f"run `feedbench setup {name}`"
 

@@ -23,6 +23,18 @@ class Identity(msgspec.Struct, frozen=True):
     adapter: str | None = None
     own_python: bool = False
     project: str | None = None  # shared by its versions: the peer's name, or else the package
+    build: str | None = None  # these two for a program; they are shown, and never run
+    program: str | None = None
+
+
+@dataclass(frozen=True)
+class Program:
+    """A target that speaks the worker's protocol itself."""
+
+    command: tuple[str, ...]
+    source_hash: str
+    version: str = ""
+    failure: str | None = None  # why it did not build
 
 
 @dataclass(frozen=True)
@@ -32,6 +44,7 @@ class Target:
     layout: Layout
     root: Path | None  # the frozen copy that imports start from; None for an installed package
     python_path: tuple[str, ...] = ()  # its PYTHONPATH; the project's own folders are under `root`
+    program: Program | None = None  # where there is one, no interpreter is started
 
     @property
     def label(self) -> str:

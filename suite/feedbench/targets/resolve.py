@@ -10,8 +10,8 @@ from pathlib import Path
 import msgspec
 
 from feedbench.errors import InputError
-from feedbench.peers import owner_of
-from feedbench.targets import interpreters
+from feedbench.peers import definition, owner_of
+from feedbench.targets import interpreters, programs
 from feedbench.targets.discovery import CALLSTREAM, find_layout
 from feedbench.targets.git import Repository
 from feedbench.targets.import_paths import frozen_python_path, users_python_path
@@ -56,6 +56,9 @@ def resolve(spec: Spec, workspace: Workspace) -> Target:
     what = spec.what
     if what in BUILT_INS:
         return _built_in(replace(spec, entry=None, adapter=None), what, workspace)
+    if what in PEERS and (peer := definition(what)).language:
+        identity = _identity(Spec(what, spec.label), "installed", what)
+        return programs.peer_target(peer, identity)
     if what in PEERS or what == "installed":
         return _installed(spec, what, workspace)
     here = Path.cwd().resolve()
@@ -130,6 +133,10 @@ def _folder(spec: Spec, kind: Kind, folder: Path, start: str, workspace: Workspa
 
 
 def _frozen(spec: Spec, identity: Identity, tree: Tree, start: str, workspace: Workspace) -> Target:
+    if spec.program:
+        return programs.built_target(spec, identity, tree, start, workspace)
+    if spec.build and not (spec.entry or spec.adapter):
+        raise InputError("--build needs --program, to say what it builds")
     name = spec.what or "the working tree"
     layout = find_layout(tree.paths, name, start, spec.entry, spec.adapter)
     root = workspace.new_path()

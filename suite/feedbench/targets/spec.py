@@ -1,4 +1,7 @@
-"""How a target is written: `[LABEL=]WHAT[,python=PATH][,entry=MODULE:CLASS][,adapter=...]`."""
+"""How a target is written: `[LABEL=]WHAT[,python=PATH][,entry=MODULE:CLASS][,adapter=...]`.
+
+A program has `,build=COMMAND` and `,program=COMMAND` in place of the last three.
+"""
 
 import re
 from dataclasses import dataclass, replace
@@ -15,12 +18,16 @@ class Spec:
     python: str | None = None
     entry: str | None = None
     adapter: str | None = None
+    build: str | None = None
+    program: str | None = None
 
     def __post_init__(self) -> None:
         if self.what is not None and not self.what.strip():
             raise InputError("a target is empty; was a shell variable not set?")
         if self.python is not None and not self.python.strip():
             raise InputError("the interpreter's path is empty; was a shell variable not set?")
+        if self.program is not None and not self.program.strip():
+            raise InputError("--program is empty; was a shell variable not set?")
         if self.entry is not None and not re.fullmatch(r"\w+(\.\w+)*:\w+", self.entry):
             raise InputError(f"the entry {self.entry!r} is not MODULE:CLASS")
         if self.adapter is not None and not re.fullmatch(r"([\w.]+|.+\.py):\w+", self.adapter):
@@ -31,10 +38,10 @@ def parse_spec(text: str, defaults: Spec) -> Spec:
     """`defaults` holds the options that were given for all targets."""
     if text and Path(text).is_dir():
         return replace(defaults, what=text)
-    what, *settings = re.split(r",(python|entry|adapter)=", text)
+    what, *settings = re.split(r",(python|entry|adapter|build|program)=", text)
     own = dict(zip(settings[::2], settings[1::2], strict=True))
-    if own.keys() & {"entry", "adapter"}:
-        defaults = replace(defaults, entry=None, adapter=None)
+    if own.keys() & {"entry", "adapter", "program"}:
+        defaults = replace(defaults, entry=None, adapter=None, program=None)
     if (labelled := re.fullmatch(r"([^=/\\]+)=(.*)", what)) and not _exists(what):
         own["label"], what = labelled.groups()
     return replace(defaults, what=what, **own)

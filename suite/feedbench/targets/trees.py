@@ -57,6 +57,10 @@ class Tree:
             if _overlap(link, folder) and _leaves(target := self._real(link)):
                 self._files |= _walk(self.top / target, link)
 
+    def leave_out(self, folders: list[str]) -> None:
+        for folder in folders:
+            self._files = {p: file for p, file in self._files.items() if not _within(p, folder)}
+
     def holds(self, folder: str) -> bool:
         return any(_within(path, folder) for path in self._files)
 

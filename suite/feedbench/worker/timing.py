@@ -10,7 +10,7 @@ from feedbench.worker.adapters import Adapter, Log, stand_ins
 from feedbench.worker.cases import CaseData, Request, requests
 from feedbench.worker.session import Session
 
-_SHORTEST_TIME = 1e-7  # a clock may not tick at all during a parse, and ratios need more than zero
+SHORTEST_TIME = 1e-7  # a clock may not tick at all during a parse, and ratios need more than zero
 
 
 class Parse(TypedDict):
@@ -38,8 +38,8 @@ def timed(adapter: Adapter, case: CaseData) -> Parse:
                 serve(adapter, request, log)
                 elapsed, cpu = clocks.elapsed() - elapsed, clocks.cpu() - cpu
                 waits.append(clocks.waits() - waited)
-            cpus.append(max(cpu, _SHORTEST_TIME))
-            elapseds.append(max(elapsed, _SHORTEST_TIME))
+            cpus.append(max(cpu, SHORTEST_TIME))
+            elapseds.append(max(elapsed, SHORTEST_TIME))
             yield log
 
     checked = outputs.check(case, logs(), adapter.confirms_calls)

@@ -11,6 +11,7 @@ from filelock import FileLock
 from feedbench.errors import InputError
 from feedbench.peers import Peer, definition
 from feedbench.targets.peers import is_set_up, peer_folder, peer_python, recipe_file
+from feedbench.targets.programs import driver_hash
 
 _NOT_INSTALLED = ("supported", "marker", "root", "whole_tags", "stand_ins", "hidden", "variables")
 
@@ -46,11 +47,12 @@ def _replace(peer: Peer, folder: Path) -> None:
 
 
 def _recipe(peer: Peer) -> str:
-    return "".join(
+    fields = "".join(
         f"{field}: {value}\n"
         for field, value in peer._asdict().items()
         if field not in _NOT_INSTALLED and value != Peer._field_defaults.get(field)
     )
+    return fields + driver_hash(peer) if peer.language else fields
 
 
 def _stored_recipe(name: str) -> str:

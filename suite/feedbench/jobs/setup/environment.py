@@ -50,8 +50,12 @@ def _is_machine_code(file: Path) -> bool:
 
 
 def _uv_install(folder: Path, *arguments: str) -> None:
+    run_uv(folder, "install", "--only-binary=:all:", *arguments)
+
+
+def run_uv(folder: Path, verb: str, *arguments: str) -> None:
     done = subprocess.run(
-        [uv.find_uv_bin(), "pip", "install", "--quiet", "--only-binary=:all:", *arguments],
+        [uv.find_uv_bin(), "pip", verb, "--quiet", *arguments],
         cwd=folder,  # in a server's checkout, uv would obey that project's settings
         env={"UV_SYSTEM_CERTS": "1", **os.environ},
         stdin=subprocess.DEVNULL,

@@ -87,7 +87,7 @@ def _reach(
 
 def _differing_files(targets: Sequence[Target]) -> set[str]:
     """The Python files that some target has otherwise, if all are versions of one project."""
-    roots = [target.root for target in targets if target.root]
+    roots = [target.root for target in targets if target.root and not target.program]
     projects = {target.identity.project for target in targets}
     if len(roots) < max(2, len(targets)) or len(projects) > 1:
         return set()

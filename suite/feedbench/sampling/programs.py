@@ -1,0 +1,62 @@
+"""A worker that is a program of the target's own. It gives raw events, and we check them."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+from feedbench.errors import ImportFailedError, ProtocolError, TargetError, UnsupportedError
+from feedbench.sampling import replies
+from feedbench.sampling.case_files import CaseFile
+from feedbench.sampling.workers import Worker
+from feedbench.targets.model import Target
+from feedbench.targets.workspace import Workspace
+from feedbench.worker.cases import CaseData, supported_options
+
+#: For each operation of a Python worker that a program can stand in for: the request that it is
+#: sent, and what makes the Python worker's answer of its reply.
+_OPERATIONS: dict[str, tuple[str, Callable[[Any, CaseData, replies.Abilities], Any]]] = {
+    "parse": ("parse", replies.parse),
+    "inspect": ("inspect", replies.inspect),
+    "streaming.feed_times": ("inspect", replies.feed_times),
+    "streaming.held_back": ("inspect", replies.held_back),
+    "streaming.allocation": ("allocate", replies.allocation),
+}
+
+
+class ProgramWorker(Worker):
+    def __init__(self, workspace: Workspace, target: Target, *arguments: Any) -> None:
+        assert target.program
+        self._program = target.program
+        if self._program.failure:
+            raise ImportFailedError(self._program.failure)
+        super().__init__(workspace, target, *arguments)
+
+    def _load(self, target: Target) -> None:
+        self._abilities = replies.read(super().ask("load"), replies.Abilities)
+
+    def ask(self, operation: str, on: CaseFile | None = None, **arguments: Any) -> Any:
+        if operation == "describe":
+            return self._description()
+        if not on or operation not in _OPERATIONS:
+            raise UnsupportedError("only a parser in Python can tell that")
+        request, read = _OPERATIONS[operation]
+        case: CaseData = json.loads(on.path.read_bytes())
+        for place in range(len(case["options"])):
+            supported_options(self._abilities, case, place)
+        try:
+            return read(super().ask(request, on), case, self._abilities)
+        except ProtocolError as error:  # it may quote the reply
+            raise self._end(TargetError(self._workspace.anonymous(str(error)))) from error
+
+    def _description(self) -> dict[str, Any]:
+        program, abilities = self._program, self._abilities
+        return {
+            "python": "",
+            "runtime": abilities.runtime,
+            "version": program.version,
+            "source_hash": program.source_hash,
+            "import_hash": program.source_hash,
+            "stand_ins": abilities.stand_ins,
+            "whole_tags": abilities.whole_tags,
+            "dialects": abilities.dialects,
+        }
