@@ -77,7 +77,8 @@ def test_a_row_that_crashes_spoils_no_other_and_is_not_quoted(feedbench, corpus,
     readings = [row["reading"] for row in json.loads(done.stdout)["misread"]]
     assert readings[0] == "raised: exited with 7"
     assert readings[1].startswith("raised: ValueError (frontend.py, line ")
-    for file in (tmp_path / "out").glob("report.*"):
+    assert feedbench("report", "out", "--format", "json").stdout == done.stdout
+    for file in (tmp_path / "out").glob("*.[jmhc]*"):
         assert not re.search("attic|cellar|garden|shed", file.read_text(encoding="utf-8"))
 
 
@@ -119,7 +120,7 @@ def test_a_replay_is_profiled_and_its_text_is_not_stored(feedbench, corpus, tmp_
     options = ("--corpus", corpus, "--chunk", "whole", "--format", "json", "--out", "out")
     found = json.loads(feedbench("profile", "callstream", "raises", *options, exits=3).stdout)
     calls = {each["qualified_name"]: each["calls"] for each in found["hotspots"]}
-    assert calls["OutputParser.finish"] == sum(row.get("count", 1) for row in ROWS)
+    assert calls["OutputParser.finish"] == len(ROWS)
     assert found["problems"][0]["message"].startswith("ValueError (frontend.py, line ")
     assert "--corpus turns.jsonl" in (tmp_path / "out" / "report.md").read_text(encoding="utf-8")
     for file in (tmp_path / "out").iterdir():
@@ -132,3 +133,16 @@ def test_counts_too_large_to_time_are_refused(measured, tmp_path):
     file = write(tmp_path / "c", lines(ROWS[0] | {"count": 10**12}))
     with pytest.raises(InputError, match="over the limit of 100,000"):
         measured("cursor", corpus=str(file))
+
+
+def test_unlabelled_rows_are_compared_by_their_outputs(feedbench, tmp_path):
+    rows = [{"id": "\ud83d", "text": "\ud83d" + wrapped(body("é"))}, {"text": "Fine.", "count": 4}]
+    write(tmp_path / "raw.jsonl", "".join(json.dumps(row) + "\n" for row in rows))
+    strata(tmp_path / "old")
+    strata(tmp_path / "new", "def feed(self, chunk): return super().feed(chunk.replace('é', 'É'))")
+    done = feedbench("check", "old", "new", "--corpus", "raw.jsonl", "--format", "json")
+    assert [(s["unlabelled"], s["changed"]) for s in scores(done).values()] == [(5, None), (5, 1)]
+    assert [(r["id"], r["reading"]) for r in json.loads(done.stdout)["misread"]] == [
+        ("\\ud83d", "changed output")
+    ]
+    assert "`calls`" in feedbench("check", "old", "--corpus", "raw.jsonl", exits=2).stderr

@@ -3,21 +3,22 @@
 import json
 import pstats
 import sys
-from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
 from feedbench.errors import Exit, InputError
 from feedbench.jobs import profile
-from feedbench.jobs.profile import spy
+from feedbench.jobs.profile import JOB, spy
+from feedbench.report.publishing import write_document
 from feedbench.sampling.records import Plan
 from feedbench.targets.resolve import resolve_all
 from feedbench.targets.spec import Spec, parse_spec
 from feedbench.targets.workspace import Workspace
-from feedbench.worker.streaming import backlog
-from support import on_finish, strata
+from feedbench.worker.inspection import _backlog as backlog
+from support import on_finish, strata, write
 
+EXECUTABLE = spy.executable
 SLOW_LINE = 'sum(range(20_000)) < len("<script>")'
 SLOW = f"""
     def feed(self, text):
@@ -45,18 +46,18 @@ def profiled(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(spy, "executable", lambda: "no-such-py-spy")
 
-    def run(*words, workloads=("buffered",), size=4096):
+    def run(*words, workloads=("buffered",), size=4096, chunks=(), **choices):
         with Workspace() as workspace:
             targets = resolve_all([parse_spec(str(w), Spec(None)) for w in words], workspace)
-            plan = Plan(workloads=list(workloads), sizes=[size], chunks=[])
-            plan, given = profile.planned_input(workspace, plan, targets)
-            return profile.measure_profiles(workspace, plan, targets, given, folder=tmp_path)
+            plan = Plan(workloads=list(workloads), sizes=[size], chunks=list(chunks), **choices)
+            plan, inputs = profile.profiled_inputs(workspace, plan, targets)
+            return profile.measure_profiles(workspace, plan, targets, inputs)
 
     return run
 
 
 def found(stored):
-    return profile.report(stored).document
+    return JOB.document(stored).data
 
 
 def test_the_command_leads_to_the_line(feedbench, tmp_path):
@@ -68,7 +69,9 @@ def test_the_command_leads_to_the_line(feedbench, tmp_path):
     assert top["called_from"].endswith("feed")
     assert sum(spot["share"] for spot in document["hotspots"]) == pytest.approx(1)
     assert not any("worker" in spot["file"] for spot in document["hotspots"])
-    assert found(profile.load(folder)) == document
+    assert found(JOB.load(folder)) == document
+    own_ms = document["targets"][0]["own_ms"]
+    assert top["ms"] == pytest.approx(top["share"] * own_ms, rel=1e-3)
 
     stats = pstats.Stats(str(folder / "1-slow-one.pstats")).get_stats_profile().func_profiles
     assert stats[top["qualified_name"]].ncalls == str(top["calls"]) == "261"
@@ -120,7 +123,7 @@ def test_two_targets_show_what_changed_even_without_py_spy(profiled, tmp_path):
     assert first["after_ms"] > first["before_ms"] == 0
     [moved] = [change for change in others if change["function"] == "_read_call"]
     assert moved["before_calls"] == moved["after_calls"] > 0
-    profile.write(tmp_path, stored)
+    write_document(tmp_path, JOB.document(stored))
     assert "py-spy could not be started" in (tmp_path / "report.html").read_text("utf-8")
     assert {file.suffix for file in tmp_path.glob("2-new*")} == {".pstats"}
 
@@ -174,12 +177,13 @@ def test_one_targets_problem_leaves_the_others_profile(profiled, tmp_path, body,
     stored = profiled(strata(tmp_path / "bad", body), "rescan", workloads=["streamed"])
     document = found(stored)
     assert [(p["target"], p["verdict"]) for p in document["problems"]] == [("bad", verdict)]
-    assert {spot["target"] for spot in document["hotspots"]} == {"rescan"}
-    assert profile.exit_code(stored) == code
+    profiled_ones = {"rescan", "bad"} if verdict == "wrong" else {"rescan"}
+    assert {spot["target"] for spot in document["hotspots"]} == profiled_ones
+    assert JOB.exit_code(stored, False) == code
 
 
 def test_a_lone_failure_still_has_its_pages(profiled, tmp_path):
-    profile.write(tmp_path, profiled(strata(tmp_path / "bad", "1/0")))
+    write_document(tmp_path, JOB.document(profiled(strata(tmp_path / "bad", "1/0"))))
     assert "ZeroDivisionError" in (tmp_path / "report.html").read_text("utf-8")
 
 
@@ -191,10 +195,86 @@ def test_workloads_follow_each_other_unless_their_chunkings_differ(profiled):
 
 
 def test_a_damaged_file_says_so(profiled, tmp_path):
-    profiled("cursor")
-    file = Path(tmp_path, profile.FILE)
+    JOB.save(tmp_path, profiled("cursor"))
+    file = tmp_path / "profile.json"
     stored = json.loads(file.read_bytes())
     stored["profiles"][0]["stacks"] = [{"frames": [[999, 1]], "samples": 1}]
     file.write_text(json.dumps(stored))
     with pytest.raises(InputError, match="damaged"):
-        profile.load(tmp_path)
+        JOB.load(tmp_path)
+
+
+CACHED = """
+    import functools
+    @staticmethod
+    @functools.cache
+    def escape(text): return sum(range(len(text) ** 2 // 10))
+    def feed(self, text):
+        self.escape(text), sum(range(20_000))
+        return super().feed(text)
+"""
+IN_A_THREAD = """
+    from concurrent.futures import ThreadPoolExecutor
+    pool = ThreadPoolExecutor(1)
+    def toil(self):
+        return sum(range(1_000_000))
+    def finish(self, reason=None):
+        self.pool.submit(self.toil).result()
+        return super().finish(reason)
+"""
+IN_A_CHILD = """
+    def finish(self, reason=None):
+        import subprocess
+        subprocess.run([sys.executable, "-S", "-c", "sum(range(2_000_000))"])
+        return super().finish(reason)
+"""
+
+
+@pytest.fixture
+def with_py_spy(profiled, monkeypatch):
+    monkeypatch.setattr(spy, "executable", EXECUTABLE)
+    monkeypatch.setattr(spy, "_CPU_SECONDS", 0.2)
+    monkeypatch.setattr(spy, "_MOST_SECONDS", 1)
+
+
+@pytest.mark.usefixtures("with_py_spy")
+@pytest.mark.parametrize("workload", ["buffered", "own.py"])
+def test_a_cached_step_is_blamed_as_a_server_pays_for_it(profiled, tmp_path, workload):
+    source = "WORKLOADS = [Workload('own', lambda n: [Turn('x' * n, content=['x' * n])])]"
+    write(tmp_path / "own.py", f"from feedbench_workloads import *\n{source}")
+    stored = profiled(strata(tmp_path / "cached", CACHED), workloads=[workload], chunks=["whole"])
+    assert found(stored)["hotspots"][0]["function"] == "escape"
+
+
+@pytest.mark.parametrize(
+    ("body", "sampled", "blamed"),
+    [
+        (IN_A_THREAD, True, {"toil", "(other threads)"}),
+        (IN_A_THREAD, False, {"toil", "(other threads)"}),
+        (IN_A_CHILD, True, {"(child processes)"}),
+    ],
+    ids=["thread", "thread without py-spy", "child"],
+)
+def test_a_wait_is_not_blamed_for_work_elsewhere(
+    profiled, request, tmp_path, body, sampled, blamed
+):
+    if body is IN_A_CHILD and sys.platform != "linux":
+        pytest.skip("only Linux tells the CPU time of a child that has ended")
+    if sampled:
+        request.getfixturevalue("with_py_spy")
+    stored = profiled(strata(tmp_path / "busy", body), size=256)
+    assert found(stored)["hotspots"][0]["function"] in blamed
+
+
+def test_a_slow_parser_is_profiled_at_a_smaller_size(profiled, tmp_path):
+    slow = "def feed(self, text): time.sleep((len(text) / 20_000) ** 2); return super().feed(text)"
+    stored = profiled(strata(tmp_path / "slow", slow), size=1 << 20, chunks=["whole"], budget=0.3)
+    document = found(stored)
+    assert document["size"] <= 4096
+    assert "a parse of 1 MiB is too slow" in document["notes"][0]
+
+
+def test_each_dialect_has_its_own_profile(profiled):
+    stored = profiled("callstream", size=512, dialects=["hermes", "gemma-4"], chunks=["complete"])
+    assert [row["dialect"] for row in found(stored)["targets"]] == ["hermes", "gemma-4"]
+    assert len(JOB.document(stored).files()) == 2

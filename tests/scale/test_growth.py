@@ -5,8 +5,8 @@ import random
 
 import pytest
 
-from feedbench.analysis.curves import points
-from feedbench.analysis.growth import Point, fit_exponent, in_doubt, is_superlinear, size_at
+from feedbench.jobs.scale.curves import points
+from feedbench.jobs.scale.growth import Point, fit_exponent, in_doubt, is_superlinear, size_at
 from feedbench.sampling.records import Case, Cell, Sample
 
 NS = 1e-9
@@ -105,8 +105,12 @@ def test_the_size_of_a_second_is_found_within_a_curve_or_beyond_it(exponent, top
 
 def rungs(times):
     """`times` gives a size's CPU time, its elapsed time, and whether it waited."""
+
+    def sample(cpu, elapsed, waited):
+        return Sample(Cell("w", "t"), 0, {"cpu": cpu, "elapsed": elapsed}, waited, 1, "")
+
     return [
-        (Case("w", size, "16", size, "", ""), [Sample(Cell("w", "t"), 0, *times(size), 1, "")])
+        (Case("w", size, "16", size, "", ""), [sample(*times(size))])
         for size in (1 << power for power in range(7, 24))
     ]
 

@@ -6,9 +6,11 @@ import textwrap
 
 import pytest
 
-from feedbench.analysis.curves import curves
 from feedbench.errors import Exit, InputError
 from feedbench.jobs import scale
+from feedbench.jobs.scale import JOB, curves
+from feedbench.report import markdown
+from feedbench.report.publishing import write_document
 from feedbench.sampling.records import Limits, Plan
 from feedbench.targets.resolve import resolve_all
 from feedbench.targets.spec import Spec, parse_spec
@@ -48,12 +50,13 @@ def at_the_end(statement):
 def scaled(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
-    def run(*words, folder=None, **choices):
+    def run(*words, keep=lambda _: None, **choices):
         usual = {"workloads": ["unbroken-line"], "sizes": [8192], "chunks": [], "budget": 30}
+        usual["dialects"] = ["qwen-xml"]
         with Workspace() as workspace:
             targets = resolve_all([parse_spec(str(w), Spec(None)) for w in words], workspace)
-            plan, ladders = scale.planned_ladders(Plan(**usual | choices), targets)
-            return scale.measure_scaling(workspace, plan, targets, ladders, folder=folder)
+            plan, ladders = scale.planned_ladders(workspace, Plan(**usual | choices), targets)
+            return scale.measure_scaling(workspace, plan, targets, ladders, keep=keep)
 
     return run
 
@@ -83,10 +86,8 @@ def test_appending_to_an_attribute_is_caught_behind_linear_work(scaled, tmp_path
     targets = strata(tmp_path / "hoarder", HOARDER), strata(tmp_path / "clean")
     result = scaled(*targets, sizes=[256 << 10], budget=100)
     assert verdicts(result) == ["superlinear", "linear"]
-    assert (scale.exit_code(result), scale.exit_code(result, True)) == (
-        Exit.DONE,
-        Exit.GATE_TRIPPED,
-    )
+    assert JOB.exit_code(result, False) == Exit.DONE
+    assert JOB.exit_code(result, True) == Exit.GATE_TRIPPED
 
 
 def test_a_parser_with_dear_feeds_gets_a_second_look_in_wide_chunks(scaled, tmp_path):
@@ -95,7 +96,7 @@ def test_a_parser_with_dear_feeds_gets_a_second_look_in_wide_chunks(scaled, tmp_
     bodies["broken"] = DEAR.format(in_wide_chunks="1 / 0")
     result = scaled(*(strata(tmp_path / name, body) for name, body in bodies.items()))
     assert verdicts(result) == ["superlinear", "linear", "failed"]
-    steep, _, broken = scale.report(result).document["cases"]
+    steep, _, broken = JOB.document(result).data["cases"]
     assert (steep["chunk"], steep["exponent"]) == ("16", pytest.approx(2, abs=0.5))
     assert "tags:512" in steep["note"]
     assert "tags:512" in broken["note"]
@@ -125,13 +126,13 @@ def test_a_steep_curve_keeps_its_verdict_when_it_runs_into_the_timeout(scaled, t
 def test_a_fault_at_one_size_leaves_the_other_curves(scaled, tmp_path, fault, verdict, words):
     faulty = strata(tmp_path / "faulty", at_the_end(f"if self.fed > 5000: {fault}"))
     workloads = ["unbroken-line", "many-calls"]
-    result = scaled(faulty, "callstream", workloads=workloads, folder=tmp_path)
+    result = scaled(faulty, "callstream", workloads=workloads)
     assert verdicts(result) == [verdict, "linear", "linear", "linear"]
-    assert scale.exit_code(result) == Exit.TARGET_FAILED
-    row = scale.report(result).document["cases"][0]
+    assert JOB.exit_code(result, False) == Exit.TARGET_FAILED
+    row = JOB.document(result).data["cases"][0]
     assert words in row["note"]
-    assert row["exponent"] is None
-    assert "feedbench-" not in (tmp_path / scale.FILE).read_text("utf-8")
+    assert row["growth"] == ("linear" if verdict == "wrong" else None)
+    assert "feedbench-" not in repr(result)
 
 
 def test_a_target_is_imported_once_even_if_that_fails(scaled, tmp_path):
@@ -143,13 +144,13 @@ def test_a_target_is_imported_once_even_if_that_fails(scaled, tmp_path):
     assert imports.read_text() == "gb"
 
 
-def test_unsupported_cases_do_not_fail_the_run(scaled, tmp_path):
+def test_a_run_that_measured_nothing_is_no_pass(scaled, tmp_path):
     flat = "WORKLOADS = [Workload('<b>flat', lambda size: [Turn('hi', content=['hi'])])]"
     write(tmp_path / "own.py", f"from feedbench_workloads import *\n{flat}")
     result = scaled("rescan", workloads=["own.py", "calls-in-reasoning"])
     assert verdicts(result) == ["unsupported"] * 2
-    assert scale.exit_code(result, True) == Exit.DONE
-    scale.write(tmp_path, result)
+    assert JOB.exit_code(result, False) == Exit.TARGET_FAILED
+    write_document(tmp_path, JOB.document(result))
     page = (tmp_path / "report.html").read_text("utf-8")
     assert "&lt;b&gt;flat" in page
     assert "does not grow" in page
@@ -165,6 +166,75 @@ def test_bad_options_are_refused_before_anything_is_written(feedbench, tmp_path,
 
 @pytest.mark.parametrize(("text", "words"), [('{"format": 99}', "newer"), ("{", "damaged")])
 def test_an_unreadable_file_says_why(tmp_path, text, words):
-    write(tmp_path / scale.FILE, text)
+    write(tmp_path / "scale.json", text)
     with pytest.raises(InputError, match=words):
-        scale.load(tmp_path)
+        JOB.load(tmp_path)
+
+
+def test_a_cached_quadratic_step_is_superlinear(scaled, tmp_path):
+    cached = """
+        import functools
+        slow = staticmethod(functools.cache(lambda text: sum(range(len(text) ** 2 // 200))))
+        def feed(self, text):
+            self.slow(text)
+            return super().feed(text)
+    """
+    result = scaled(strata(tmp_path / "cached", cached), chunks=["whole"], sizes=[4096])
+    assert verdicts(result) == ["superlinear"]
+
+
+@pytest.mark.parametrize(
+    ("words", "edit", "blames", "code"),
+    [
+        (["HEAD"], "'!'", ["project"], Exit.DONE),
+        (["."], "'!'  # an edit that changes no output", ["shared"], Exit.DONE),
+        (["."], "'?'", ["change"], Exit.TARGET_FAILED),
+        (["HEAD", "."], "'?'", ["project", "change"], Exit.TARGET_FAILED),
+        (["HEAD", "."], "''", ["project", None], Exit.DONE),
+    ],
+)
+def test_wrong_output_has_its_curve_and_fails_only_if_it_is_new(
+    scaled, repository, tmp_path, words, edit, blames, code
+):
+    body = "extra = {}\n" + on_finish("return [Event('content', self.extra)]")
+    strata(tmp_path, body.format("'!'"))
+    repository.commit()
+    strata(tmp_path, body.format(edit))
+    result = scaled(*words, sizes=[1024])
+    assert [curve.fault and curve.fault.blame for curve in curves(result)] == blames
+    assert all(curve.exponent for curve in curves(result))
+    assert JOB.exit_code(result, False) == code
+
+
+def test_a_hang_costs_a_budget_and_not_the_timeout(scaled, tmp_path, monkeypatch):
+    monkeypatch.setattr("feedbench.jobs.scale.climb._LEAST_PATIENCE", 0.2)
+    hangs = strata(tmp_path / "hangs", on_finish("time.sleep(99)"))
+    result = scaled(hangs, workloads=["buffered", "many-calls"], budget=0.3)
+    first, second = (curve.fault.message for curve in curves(result))
+    assert "timed out after 1.5 s" in first
+    assert "timed out after 0.3 s" in second
+
+
+def test_each_curve_is_kept_as_it_finishes(scaled, tmp_path):
+    def keep_and_stop(so_far):
+        JOB.save(tmp_path, so_far)
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        scaled("callstream", "rescan", sizes=[1024], keep=keep_and_stop)
+    data = JOB.document(JOB.load(tmp_path)).data
+    assert (data["partial"], [row["target"] for row in data["cases"]]) == (True, ["callstream"])
+
+
+def test_dialects_get_their_own_curves_and_one_line_where_a_target_lacks_them(scaled):
+    choices = {"workloads": ["buffered", "prose"], "skip": ["prose"], "chunks": ["complete"]}
+    result = scaled(
+        "callstream", "rescan", dialects=["hermes", "qwen-xml"], sizes=[1024], **choices
+    )
+    assert [(c.dialect, c.target, bool(c.growth)) for c in curves(result)] == [
+        ("qwen-xml", "callstream", True),
+        ("qwen-xml", "rescan", True),
+        ("hermes", "callstream", True),
+        ("hermes", "rescan", False),
+    ]
+    assert "- rescan cannot run hermes" in markdown.render(JOB.document(result))

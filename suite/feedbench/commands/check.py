@@ -3,7 +3,6 @@
 from typing import Annotated
 
 from typer import Argument
-from typer import Exit as Stop
 
 from feedbench.commands.options import (
     TARGET_HELP,
@@ -11,9 +10,7 @@ from feedbench.commands.options import (
     CorpusOption,
     OutputOptions,
     TargetOptions,
-    tell,
 )
-from feedbench.errors import Exit
 
 
 def check(
@@ -33,21 +30,15 @@ def check(
     with stream_tools on and off. Use -w all for every workload. On a corpus, the first target is
     the baseline.
     """
-    from feedbench.jobs.check.job import prepared_check
-    from feedbench.jobs.check.reporting import check_report, write_check_report
-    from feedbench.result.folder import claim_folder
-    from feedbench.targets.resolve import resolve_all
-    from feedbench.targets.workspace import Workspace
+    from feedbench.commands.runner import Run, run_job
+    from feedbench.jobs.check import JOB, Check, check_outputs
 
     plan = cases.plan(targets.limits(), corpus)
-    with Workspace() as workspace:
-        resolved = resolve_all(targets.specs(words or [None]), workspace)
-        run = prepared_check(workspace, plan, resolved)
-        labels = [target.label for target in resolved]
-        folder = claim_folder(output.out, "-".join(["check", *labels]))
-        tell(f"Checking {', '.join(labels)}")
-        found = run()
-    check_report(found).print(output.format)
-    write_check_report(folder, found)
-    tell(f"For a pull request: {folder / 'report.md'}\nAs a page: {folder / 'report.html'}")
-    raise Stop(Exit.DONE if found.passed else Exit.TARGET_FAILED)
+
+    def measure(run: Run[Check]) -> Check:
+        found = run.targets(targets.specs(words or [None]))
+        return check_outputs(
+            run.workspace, plan, found, on_start=run.folder, keep=run.keep, progress=run.progress
+        )
+
+    run_job(JOB, measure, output)

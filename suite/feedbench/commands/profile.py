@@ -3,17 +3,16 @@
 from pathlib import Path
 from typing import Annotated
 
+from msgspec.structs import replace
 from typer import Argument, Option
-from typer import Exit as Stop
 
 from feedbench.commands.options import (
     TARGET_HELP,
+    InputOptions,
     OutputOptions,
     TargetOptions,
-    Workloads,
-    tell,
+    seconds,
 )
-from feedbench.sampling.records import Plan
 from feedbench.units import parse_size
 
 
@@ -23,14 +22,16 @@ def profile(
         str | None, Argument(metavar="[TARGET]", help="A second one, to see what changed.")
     ] = None,
     *,
-    workload: Workloads = None,
-    size: Annotated[str, Option(metavar="CHARS", help="Such as 32K or 2M.")] = "128K",
-    chunk: Annotated[
-        str | None,
+    inputs: InputOptions,
+    size: Annotated[
+        str | None, Option(metavar="CHARS", help="Such as 32K or 2M.", show_default="128K")
+    ] = None,
+    budget: Annotated[
+        float | None,
         Option(
-            metavar="HOW",
-            help="Characters a chunk, or whole, random, tokens or tags:N.",
-            show_default="16",
+            metavar="SECONDS",
+            help="The size is halved until eight parses fit in this.",
+            show_default="10",
         ),
     ] = None,
     corpus: Annotated[
@@ -43,29 +44,21 @@ def profile(
 
     The workload is `buffered` by default. Several are parsed one after another, in one profile.
     """
-    from feedbench.jobs import profile as job
-    from feedbench.progress import shown_progress
-    from feedbench.result.folder import claim_folder
-    from feedbench.targets.resolve import resolve_all
-    from feedbench.targets.workspace import Workspace
+    from feedbench.commands.runner import Run, run_job
+    from feedbench.jobs.profile import JOB, USUAL_PLAN, Profiles, measure_profiles, profiled_inputs
 
-    plan = Plan(
-        workloads=workload or ([] if corpus else ["buffered"]),
-        sizes=[parse_size(size)],
-        chunks=[] if chunk is None else [chunk],
-        corpus=str(corpus) if corpus else None,
-        limits=targets.limits(),
+    asked = replace(
+        inputs.over(USUAL_PLAN, targets.limits(), corpus),
+        sizes=USUAL_PLAN.sizes if size is None else [parse_size(size)],
+        budget=USUAL_PLAN.budget if budget is None else seconds("--budget", budget),
     )
-    words = [target] if candidate is None else [target, candidate]
-    with Workspace() as workspace:
-        found = resolve_all(targets.specs(words), workspace)
-        plan, given = job.planned_input(workspace, plan, found)
-        folder = claim_folder(output.out, "-".join(["profile", *(each.label for each in found)]))
-        with shown_progress() as progress:
-            stored = job.measure_profiles(
-                workspace, plan, found, given, folder=folder, progress=progress
-            )
-    job.report(stored).print(output.format)
-    job.write(folder, stored)
-    tell(f"With source and plots: {folder / 'report.html'}")
-    raise Stop(job.exit_code(stored))
+
+    def measure(run: Run[Profiles]) -> Profiles:
+        found = run.targets(targets.specs([target] if candidate is None else [target, candidate]))
+        plan, cases = profiled_inputs(run.workspace, asked, found)
+        run.folder()
+        return measure_profiles(
+            run.workspace, plan, found, cases, keep=run.keep, progress=run.progress
+        )
+
+    run_job(JOB, measure, output)

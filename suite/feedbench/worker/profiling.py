@@ -5,20 +5,21 @@ import cProfile
 import linecache
 import os
 import sys
+import time
 from types import CodeType
 from typing import Any, TypedDict
 
 from feedbench.worker import clocks, timing
+from feedbench.worker.adapters import stand_ins
+from feedbench.worker.cases import requests
 from feedbench.worker.session import Session
-from feedbench.worker.timing import collector_off
 
-_HARNESS = os.path.dirname(__file__) + os.sep
-_MOMENT = 0.1
+HARNESS = os.path.dirname(__file__) + os.sep
 _PR_SET_PTRACER = 0x59616D61
 
 
 class Traced(TypedDict):
-    """A function that ran. Its counts are as `jobs.profile.records.Counts` holds them."""
+    """A function that ran. Its counts are as `jobs.profile.model.Counts` holds them."""
 
     path: str
     file: str  # from the folder that it was imported from
@@ -29,16 +30,24 @@ class Traced(TypedDict):
     callees: list[tuple[int, list[float]]]  # by their place in the reply
 
 
-def trace(session: Session, case: str) -> list[Traced]:
-    """One parse under cProfile, less the harness. Time in C counts toward its caller."""
-    turns = timing.prepare(session.adapter, session.case(case))
-    profiler = cProfile.Profile(builtins=False)
-    with collector_off():
-        profiler.runcall(timing.drive, turns)
+def trace(session: Session, case: str, own_thread_only: bool) -> list[Traced]:
+    """One parse under cProfile, less the harness. Time in C counts toward its caller.
+
+    By this thread's CPU time, a wait for work that is done elsewhere costs nothing.
+    """
+    profiler = (
+        cProfile.Profile(time.thread_time, builtins=False)
+        if own_thread_only
+        else cProfile.Profile(builtins=False)
+    )
+    for request in requests(session.adapter, session.case(case)):
+        timing.set_aside_heap()
+        with stand_ins.guard():
+            profiler.runcall(timing.serve, session.adapter, request, [])
     entries: list[Any] = [
         entry
         for entry in profiler.getstats()
-        if isinstance(entry.code, CodeType) and not entry.code.co_filename.startswith(_HARNESS)
+        if isinstance(entry.code, CodeType) and not entry.code.co_filename.startswith(HARNESS)
     ]
     places = {id(entry.code): place for place, entry in enumerate(entries)}
     return [
@@ -68,14 +77,22 @@ def admit(session: Session, harness: int) -> None:
             ctypes.CDLL(None).prctl(_PR_SET_PTRACER, ctypes.c_ulong(harness), 0, 0, 0)
 
 
-def repeat(session: Session, case: str) -> float:
-    """Whole parses for a moment, for py-spy to watch. Returns the CPU time that they got."""
-    turns = timing.prepare(session.adapter, session.case(case))
-    with collector_off():
-        began, end = clocks.cpu(), clocks.elapsed() + _MOMENT
-        while clocks.elapsed() < end:
-            timing.drive(turns)
-        return clocks.cpu() - began
+def watch(session: Session, case: str, seconds: float = 0.0) -> tuple[float, float]:
+    """A parse for py-spy to watch, and the same again until `seconds` have passed.
+
+    Returns the CPU time that they took in this thread, and in all of the process's threads.
+    """
+    own = whole = 0.0
+    end = clocks.elapsed() + seconds
+    while True:
+        for request in requests(session.adapter, session.case(case)):
+            timing.set_aside_heap()
+            with stand_ins.guard():
+                own, whole = own - time.thread_time(), whole - clocks.cpu()
+                timing.serve(session.adapter, request, [])
+                whole, own = whole + clocks.cpu(), own + time.thread_time()
+        if clocks.elapsed() >= end:
+            return own, whole
 
 
 def _seconds_in_c(entry: Any) -> float:
@@ -87,8 +104,8 @@ def _counts(entry: Any, more_own_seconds: float = 0.0) -> list[float]:
     return [
         entry.callcount,
         entry.reccallcount,
-        entry.inlinetime + more_own_seconds,
-        entry.totaltime,
+        max(entry.inlinetime + more_own_seconds, 0),  # a thread's clock, read from another
+        max(entry.totaltime, 0),
     ]
 
 

@@ -3,49 +3,53 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from feedbench.jobs.check.job import Check
-from feedbench.jobs.check.replay import AS_INTENDED, WRONG_CALL, Replay, has_raised
-from feedbench.sampling.corpus import Corpus
+from feedbench.jobs.check.model import AS_INTENDED, CHANGED, RAISED, WRONG_CALL, Check, Replay
 
 
 @dataclass(frozen=True)
 class Score:
     target: str
-    turns: int
+    turns: int  # these two count what has a label
     shapes: int
     as_intended: int | None = None
     shapes_as_intended: int | None = None
     wrong_calls: int | None = None
     raised: int | None = None
-    fixed: int | None = None  # these two against the baseline
+    fixed: int | None = None  # these two against the baseline, as `changed` is
     broke: int | None = None
     problem: str | None = None
+    unlabelled: int = 0
+    changed: int | None = None
 
 
 def scores(check: Check) -> list[Score]:
-    replays, corpus = check.replays, check.corpus
-    return [_score(corpus, replay, replays[0]) for replay in replays] if corpus else []
+    return [_score(check, replay, check.replays[0]) for replay in check.replays]
 
 
-def _score(corpus: Corpus, replay: Replay, baseline: Replay) -> Score:
+def _score(check: Check, replay: Replay, baseline: Replay) -> Score:
     def turns(chosen: Iterable[bool]) -> int:
-        return sum(row.weight for row, counts in zip(corpus.rows, chosen, strict=True) if counts)
+        return sum(row.weight for row, counts in zip(check.rows, chosen, strict=True) if counts)
 
-    totals = replay.target, sum(row.weight for row in corpus.rows), len(corpus.rows)
-    if replay.problem:
-        return Score(*totals, problem=str(replay.problem))
+    labelled = [row.is_labelled for row in check.rows]
+    totals = replay.target, turns(labelled), sum(labelled)
+    unlabelled = turns(not each for each in labelled)
+    if not replay.readings:
+        return Score(*totals, problem=replay.fault and replay.fault.message, unlabelled=unlabelled)
     right = [reading == AS_INTENDED for reading in replay.readings]
-    fixed = broke = None
-    if baseline is not replay and not baseline.problem:
+    fixed = broke = changed = None
+    if baseline is not replay and baseline.readings:
         pairs = list(zip(baseline.readings, right, strict=True))
         fixed = turns(now and before != AS_INTENDED for before, now in pairs)
         broke = turns(before == AS_INTENDED and not now for before, now in pairs)
+        changed = turns(reading == CHANGED for reading in replay.readings)
     return Score(
         *totals,
         as_intended=turns(right),
         shapes_as_intended=sum(right),
         wrong_calls=turns(reading == WRONG_CALL for reading in replay.readings),
-        raised=turns(map(has_raised, replay.readings)),
+        raised=turns(reading.startswith(RAISED) for reading in replay.readings),
         fixed=fixed,
         broke=broke,
+        unlabelled=unlabelled,
+        changed=changed,
     )

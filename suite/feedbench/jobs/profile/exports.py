@@ -1,33 +1,27 @@
-"""A profile in the formats of other tools, and the boxes of its flame graph."""
+"""A profile in the formats of other tools, and its flame graph."""
 
 import json
 import marshal
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from feedbench.jobs.profile.hotspots import call_edges
-from feedbench.jobs.profile.records import Function, Profile, Stack
+from feedbench.jobs.profile.model import Function, Profile, Stack
+from feedbench.report.document import FlameBox, FlameGraph
+from feedbench.report.html import flame_svg
 
 _NARROWEST_BOX = 0.002
 _DEEPEST_BOX = 60
+_WARM, _GREY = ("#ffc078", "#ffd8a8", "#ffb38a"), "#d0d7de"
 
 
-class Box(NamedTuple):
-    """`left` and `width` are shares of the whole."""
-
-    place: int
-    function: Function
-    depth: int
-    left: float
-    width: float
-
-
-def flame_boxes(profile: Profile) -> list[Box]:
+def flame_graph(profile: Profile, links: Mapping[int, str]) -> FlameGraph:
+    """`links` has an address for some functions, by their places."""
     stacks = [stack for stack in profile.stacks if stack.frames]
     samples = sum(stack.samples for stack in stacks)
 
-    def boxes(above: Sequence[Stack], depth: int, left: float) -> Iterator[Box]:
+    def boxes(above: Sequence[Stack], depth: int, left: float) -> Iterator[FlameBox]:
         by_function = defaultdict(list)
         for stack in above:
             if depth < len(stack.frames):
@@ -35,11 +29,19 @@ def flame_boxes(profile: Profile) -> list[Box]:
         widths = {n: sum(s.samples for s in own) / samples for n, own in by_function.items()}
         for place, width in sorted(widths.items(), key=lambda item: -item[1]):
             if width >= _NARROWEST_BOX and depth < _DEEPEST_BOX:
-                yield Box(place, profile.functions[place], depth, left, width)
+                function = profile.functions[place]
+                label = f"{function.name} {width:.0%}"
+                tooltip = f"{function.name}, {function.where(function.line)}, {width:.1%}"
+                colour = _WARM[place % len(_WARM)] if function.in_target else _GREY
+                yield FlameBox(left, width, depth, label, tooltip, colour, links.get(place))
                 yield from boxes(by_function[place], depth + 1, left)
             left += width
 
-    return list(boxes(stacks, 0, 0))
+    return FlameGraph(list(boxes(stacks, 0, 0)))
+
+
+def flame_file(profile: Profile) -> bytes:
+    return flame_svg(flame_graph(profile, {}))
 
 
 def speedscope_file(profile: Profile) -> bytes:

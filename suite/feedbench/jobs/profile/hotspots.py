@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from feedbench.jobs.profile.records import Counts, Frame, Function, Profile
+from feedbench.jobs.profile.model import Counts, Frame, Function, Profile
 
 
 @dataclass(frozen=True)
@@ -53,13 +53,19 @@ def hotspots(profile: Profile) -> list[Hotspot]:
     return sorted(found, key=lambda spot: (-spot.share, -spot.total_share, spot.function.name))
 
 
+def own_seconds(profile: Profile) -> float:
+    """What shares are of. The rest of a parse goes to reading its events and to the collector."""
+    return sum(spot.seconds for spot in hotspots(profile))
+
+
 def hot_lines(profile: Profile) -> list[tuple[Frame, float]]:
     """Lines with their shares, the hottest first. A library's time goes to the line that asked."""
     lines: Counter[Frame] = Counter()
     for stack in profile.stacks:
         editable = [f for f in stack.frames if profile.functions[f.function].in_target]
         lines.update(dict.fromkeys((editable or stack.frames)[-1:], stack.samples))
-    return [(frame, samples / lines.total()) for frame, samples in lines.most_common()]
+    shares = ((frame, samples / lines.total()) for frame, samples in lines.most_common())
+    return [(frame, share) for frame, share in shares if profile.functions[frame.function].file]
 
 
 def changes(before: Profile, after: Profile) -> list[Change]:

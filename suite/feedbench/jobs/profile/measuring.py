@@ -1,195 +1,130 @@
-"""Takes each target through one pass for each instrument, so that none disturbs another."""
+"""Profiles each target on one case for each dialect."""
 
-import contextlib
 import time
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Callable, Sequence
+from functools import partial
 
-import msgspec
-
-from feedbench import system
-from feedbench.analysis.curves import points
-from feedbench.errors import InputError, TargetError, UnsupportedError
-from feedbench.jobs.profile.records import Frame, Function, Latency, Profile, Profiles, Stack
-from feedbench.jobs.profile.spy import RawFrame, SpyError, sample_stacks
+from feedbench.errors import InputError, TargetError, TimedOutError, UnsupportedError
+from feedbench.jobs.faults import Fault
+from feedbench.jobs.judging import Judge, known_builds
+from feedbench.jobs.profile.instruments import profile_of
+from feedbench.jobs.profile.model import Profiles
 from feedbench.progress import Progress
-from feedbench.result import store
 from feedbench.sampling.corpus import public_message
-from feedbench.sampling.inputs import (
-    Input,
-    build_input,
-    default_chunking,
-    planned_inputs,
-    public_plan,
-    wanted_cases,
-)
-from feedbench.sampling.lasting import LastingWorker
-from feedbench.sampling.records import Cell, Plan, Problem, Sample
-from feedbench.sampling.selection import select_workloads
-from feedbench.sampling.workers import Worker
+from feedbench.sampling.inputs import Input, Wanted, build_input
+from feedbench.sampling.planning import planned_cases, planned_inputs, public_plan, settled
+from feedbench.sampling.records import Cell, Plan
+from feedbench.sampling.runner import TargetRunner
+from feedbench.sampling.survey import fitted, patience
 from feedbench.targets.model import Target
 from feedbench.targets.workspace import Workspace
-from feedbench.worker.profiling import Traced
-from feedbench_workloads import Workload
+from feedbench_workloads import Turn, Workload
+from feedbench_workloads.variants import Variant
 
-FILE = "profile.json"
-
-_MOST_PARSES = 10
-_PARSES_SECONDS = 0.3
+_PARSES_IN_BUDGET = 8
 
 
-def planned_input(
+def profiled_inputs(
     workspace: Workspace, plan: Plan, targets: Sequence[Target]
-) -> tuple[Plan, Input]:
-    """The one input, in which several workloads follow each other, and the plan as it is stored."""
+) -> tuple[Plan, list[Input]]:
+    """For each dialect an input in which the workloads follow each other; and the stored plan."""
+    if len(plan.chunks) > 1:
+        raise InputError("profile takes one --chunk")
+    if plan.corpus and plan.workloads:
+        raise InputError("profile takes workloads or a corpus, not both")
     if plan.corpus:
-        if plan.workloads:
-            raise InputError("profile takes workloads or a corpus, not both")
-        plan, (given,) = planned_inputs(workspace, plan, targets)
+        plan, inputs = planned_inputs(workspace, plan, targets)
     else:
-        plan, given = _workloads_together(workspace, plan, targets)
-    if not given.case.characters:
-        raise InputError(f"the workload {given.case.workload} has no text")
-    return plan, given
+        plan = settled(workspace, plan, targets)
+        wanted, plan = planned_cases(plan), public_plan(plan)
+        dialects = dict.fromkeys(each.dialect for each in wanted)
+        groups = ([each for each in wanted if each.dialect == dialect] for dialect in dialects)
+        inputs = [build_input(workspace, _together(group, plan)) for group in groups]
+    if empty := [each.case.workload for each in inputs if not each.case.characters]:
+        raise InputError(f"the workload {empty[0]} has no text")
+    return plan, inputs
 
 
-def _workloads_together(
-    workspace: Workspace, plan: Plan, targets: Sequence[Target]
-) -> tuple[Plan, Input]:
-    chunks = plan.chunks or [default_chunking(targets)]
-    workloads = select_workloads(plan.workloads)
-    wanted = wanted_cases(workloads, plan.sizes, chunks)
+def _together(wanted: Sequence[Wanted], plan: Plan) -> Wanted:
+    first, workloads = wanted[0], [each.workload for each in wanted]
     if len({each.chunk for each in wanted}) > 1:
         odd = next(workload.name for workload in workloads if workload.chunking)
-        raise InputError(f"{odd} has a chunking of its own, so profile it apart from the others")
-    plan = public_plan(plan)
+        raise InputError(f"{odd} has a chunking of its own, so leave it out with --skip {odd}")
+    if len(workloads) == 1:
+        return first
+
+    def build(size: int) -> list[Turn]:
+        return [turn for each in workloads for turn in each.turns(size, first.dialect)]
+
+    def write(size: int, variant: Variant) -> list[Turn]:
+        return [turn for each in workloads for turn in each.writers[first.dialect](size, variant)]
+
     together = Workload(
-        " + ".join(plan.workloads) if len(workloads) > 1 else workloads[0].name,
-        lambda size: [turn for workload in workloads for turn in workload.build(size)],
+        " + ".join(plan.workloads),
+        build,
         needs_streaming=any(workload.needs_streaming for workload in workloads),
+        writers={first.dialect: write} if all(each.varies for each in workloads) else {},
     )
-    given = build_input(workspace, together, wanted[0].size, wanted[0].chunk)
-    return msgspec.structs.replace(plan, chunks=chunks), given
+    return first._replace(workload=together)
 
 
 def measure_profiles(
     workspace: Workspace,
     plan: Plan,
     targets: Sequence[Target],
-    given: Input,
+    inputs: Sequence[Input],
     *,
-    folder: Path | None = None,
+    keep: Callable[[Profiles], None] = lambda _: None,
     progress: Progress | None = None,
 ) -> Profiles:
+    """`keep` gets the result after each profile."""
     began = time.monotonic()
     progress = progress or Progress()
-    stored = Profiles.begun(plan, targets, [given.case])
-    cells = [Cell(given.case.name, target.label) for target in targets]
-    progress.stage(f"Profiling {given.case.name}", steps=len(cells))
-    for target, cell in zip(targets, cells, strict=True):
-        with contextlib.closing(LastingWorker(workspace, target, plan.limits)) as worker:
-            try:
-                stored.profiles.append(_profile(workspace, worker, given))
-            except (TargetError, UnsupportedError) as error:
-                stored.problems.append(Problem(cell, error.kind, public_message(error, given.case)))
-        if worker.build:
-            stored.builds[target.label] = worker.build
-        stored.complete, stored.seconds = cell == cells[-1], round(time.monotonic() - began, 2)
-        if folder:
-            store.save(folder, "profile", stored)
-        progress.step()
+    stored = Profiles.begun(plan, targets, [each.case for each in inputs])
+    progress.stage(f"Profiling {inputs[0].case.workload}", steps=len(inputs) * len(targets))
+    with Judge(workspace, targets, plan.limits) as judge:
+        for place, asked in enumerate(inputs):
+            failures: dict[str, Fault] = {}
+            slowest = partial(_slowest_parse, judge, plan, failures)
+            input_ = fitted(asked, plan.budget / _PARSES_IN_BUDGET, slowest)
+            stored.cases[place] = input_.case
+            for label, runner in judge.runners.items():
+                fault = failures.get(label) or _add_profile(stored, judge, runner, input_)
+                stored.faults += [(Cell(input_.case.name, label), fault)] if fault else []
+                stored.seconds = round(time.monotonic() - began, 2)
+                keep(stored)
+                progress.step()
+            input_.discard()
+    stored.complete = True
     return stored
 
 
-def load(folder: Path) -> Profiles:
-    return store.load(folder / FILE, Profiles)
+def _slowest_parse(judge: Judge, plan: Plan, failures: dict[str, Fault], input_: Input) -> float:
+    """A target that hangs here is noted in `failures`, and is not tried again."""
+    seconds = [0.0]
+    for label, runner in judge.runners.items():
+        runner.timeout = patience(plan)
+        try:
+            seconds += [] if label in failures else [runner.inspection(input_)["seconds"]]
+        except TimedOutError as error:
+            failures[label] = judge.failure(runner, input_, error, str(error))
+        except (TargetError, UnsupportedError):
+            pass  # the case itself will show it, or not
+    return max(seconds)
 
 
-def _profile(workspace: Workspace, lasting: LastingWorker, given: Input) -> Profile:
-    worker, target = lasting.start(), lasting.target
-    after_import = system.peak_resident(worker.pid)
-    worker.ask("streaming.discard", given)  # first, for a peak cannot be taken back
-    resident_peak = system.peak_resident(worker.pid)
-    [parse] = points([(given.case, list(_samples(lasting, given)))], system.PREFERRED_CLOCK)
-    latency = msgspec.convert(worker.ask("streaming.latency", given), Latency)
-    allocated, held = worker.ask("streaming.allocation", given), _held_back(worker, given)
-    traced: list[Traced] = worker.ask("profiling.trace", given)
-    stacks, unsampled = [], None
+def _add_profile(
+    stored: Profiles, judge: Judge, runner: TargetRunner, input_: Input
+) -> Fault | None:
+    """Wrong output is profiled all the same."""
     try:
-        stacks = _stacks(sample_stacks(worker, given, workspace.new_path(".json")), traced)
-    except SpyError as error:
-        unsampled = workspace.anonymous(str(error))
-    return Profile(
-        target=target.label,
-        root=_root(target),
-        seconds=parse.seconds,
-        functions=[_function(each, target) for each in traced],
-        stacks=stacks,
-        unsampled=unsampled,
-        latency=latency,
-        allocated_along=allocated,
-        held_along=held,
-        resident_after_import=after_import,
-        resident_peak=resident_peak,
-    )
-
-
-def _samples(worker: LastingWorker, given: Input) -> Iterator[Sample]:
-    end = time.monotonic() + _PARSES_SECONDS
-    for _ in range(_MOST_PARSES):
-        yield worker.sample(given)
-        if time.monotonic() > end:
-            return
-
-
-def _held_back(worker: Worker, given: Input) -> list[int] | None:
-    try:
-        return list(worker.ask("streaming.held_back", given))
-    except TargetError:
-        if worker.closed:
-            raise
-        return None  # an adapter need only read whole turns
-
-
-def _root(target: Target) -> str:
-    return f"{target.layout.root}/" if target.layout.root else ""
-
-
-def _function(traced: Traced, target: Target) -> Function:
-    path, file = Path(traced["path"]), traced["file"]
-    in_target = True
-    if target.root and path.is_relative_to(target.root):
-        file = _root(target) + path.relative_to(target.root).as_posix()
-    elif file.partition("/")[0].removesuffix(".py") == target.layout.package:
-        file = _root(target) + file
-    elif target.identity.adapter and str(target.layout.adapter).startswith(f"{path}:"):
-        file = target.identity.adapter.rpartition(":")[0]
-    else:
-        in_target = False
-    return msgspec.convert({**traced, "file": file, "in_target": in_target}, Function)
-
-
-def _stacks(seen: Counter[tuple[RawFrame, ...]], traced: Sequence[Traced]) -> list[Stack]:
-    """Frames of functions that cProfile did not list, such as the harness's, are left out."""
-    frames = {raw: _frame(raw, traced) for raw in {raw for stack in seen for raw in stack}}
-    merged: Counter[tuple[Frame, ...]] = Counter()
-    for stack, samples in seen.items():
-        merged[tuple(filter(None, map(frames.get, stack)))] += samples
-    if not any(merged):
-        raise SpyError("py-spy saw none of the target's functions running")
-    return [Stack(list(stack), samples) for stack, samples in merged.most_common()]
-
-
-def _frame(raw: RawFrame, traced: Sequence[Traced]) -> Frame | None:
-    namesakes = sorted(
-        (each["line"], place)
-        for place, each in enumerate(traced)
-        # Some releases of py-spy name the class, and some do not.
-        if each["path"] == raw.path and raw.name in (each["name"], each["name"].rpartition(".")[2])
-    )
-    if not namesakes:
-        return None
-    # A frame that is just being entered has no line yet.
-    first, place = max((each for each in namesakes if each[0] <= raw.line), default=namesakes[0])
-    return Frame(place, max(raw.line, first))
+        runner.timeout = patience(stored.plan)
+        checked = (seen := runner.inspection(input_))["checked"]
+        fault = judge.wrong(runner, input_.published, checked) if checked["fault"] else None
+        stored.builds |= known_builds([runner])
+        runner.timeout = stored.plan.limits.timeout  # an instrument slows a parse
+        stored.profiles.append(profile_of(runner, input_, seen))
+    except (TargetError, UnsupportedError) as error:
+        stored.builds |= known_builds([runner])
+        return judge.failure(runner, input_, error, public_message(error, input_.case))
+    return fault

@@ -9,14 +9,13 @@ import sysconfig
 import threading
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import psutil
 
 from feedbench import system
-from feedbench.sampling.inputs import Input
 from feedbench.sampling.workers import Worker
 from feedbench.worker import timing
 
@@ -37,23 +36,27 @@ class RawFrame(NamedTuple):
     line: int
 
 
-def sample_stacks(worker: Worker, given: Input, file: Path) -> Counter[tuple[RawFrame, ...]]:
+def sample_stacks(
+    worker: Worker, parse: Callable[[], float | None], file: Path, *, all_threads: bool
+) -> Counter[tuple[RawFrame, ...]]:
     """How often each stack was seen beneath the timed loop. This ends the worker.
 
-    Only whole parses are sampled, since a part would favour one end of the stream. The worker's
-    end is also the one way to stop py-spy in good order on every platform.
+    `parse` runs whole parses, since a part would favour one end of the stream, and returns their
+    CPU time, or None when it has no more. With `all_threads`, whichever thread is running is
+    sampled and a wait is not. The worker's end is the one way to stop py-spy in good order on
+    every platform.
     """
     worker.ask("profiling.admit", harness=os.getpid())
-    with _attached(worker.pid, file) as spy:
+    with _attached(worker.pid, file, idle=not all_threads) as spy:
         _share_a_cpu(spy.pid, worker.pid)
         ran, end = 0.0, time.monotonic() + _MOST_SECONDS
-        while ran < _CPU_SECONDS and time.monotonic() < end:
-            ran += worker.ask("profiling.repeat", given)
+        while ran < _CPU_SECONDS and time.monotonic() < end and (more := parse()) is not None:
+            ran += more
         worker.close()
         with _ended_if_late(spy):
             said = spy.communicate()[0]
     try:
-        return Counter(_stacks(json.loads(file.read_bytes())))
+        return Counter(_stacks(json.loads(file.read_bytes()), all_threads))
     except (OSError, ValueError) as error:
         raise SpyError(f"py-spy wrote no samples: {_reason(said, spy)}") from error
 
@@ -66,7 +69,7 @@ def _share_a_cpu(spy: int, worker: int) -> None:
     """
     cpu = system.one_cpu_per_core()[-1]
     with contextlib.suppress(psutil.NoSuchProcess):
-        psutil.Process(worker).cpu_affinity([cpu])  # not `pin`, which may raise its priority too
+        system.confine(worker, cpu)  # not `pin`, which may raise its priority too
         system.pin(spy, cpu)
 
 
@@ -77,8 +80,9 @@ def executable() -> str:
 
 
 @contextlib.contextmanager
-def _attached(pid: int, file: Path) -> Iterator[subprocess.Popen[bytes]]:
-    command = [executable(), "record", f"--pid={pid}", f"--rate={_SAMPLES_A_SECOND}", "--idle"]
+def _attached(pid: int, file: Path, idle: bool) -> Iterator[subprocess.Popen[bytes]]:
+    command = [executable(), "record", f"--pid={pid}", f"--rate={_SAMPLES_A_SECOND}"]
+    command += ["--idle"] if idle else []
     command += ["--nonblocking", "--full-filenames", "--format=speedscope", f"--output={file}"]
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     try:
@@ -113,11 +117,13 @@ def _reason(said: bytes, spy: subprocess.Popen[bytes]) -> str:
     return " ".join(said.decode(errors="replace").split())[:200] or f"it exited with {spy.wait()}"
 
 
-def _stacks(speedscope: Any) -> Iterator[tuple[RawFrame, ...]]:
+def _stacks(speedscope: Any, all_threads: bool) -> Iterator[tuple[RawFrame, ...]]:
     frames = [RawFrame(f["file"], f["name"], f["line"]) for f in speedscope["shared"]["frames"]]
-    loop = Path(timing.__file__).name, timing.drive.__name__
+    loop = Path(timing.__file__).name, timing.serve.__name__
     loops = {n for n, frame in enumerate(frames) if (Path(frame.path).name, frame.name) == loop}
     for thread in speedscope["profiles"]:
         for sample in thread["samples"]:
             if depth := next((n + 1 for n, frame in enumerate(sample) if frame in loops), None):
                 yield tuple(frames[frame] for frame in sample[depth:])
+            elif all_threads and sample and frames[sample[0]].name.endswith("_bootstrap"):
+                yield tuple(frames[frame] for frame in sample)

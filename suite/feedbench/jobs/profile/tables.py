@@ -1,12 +1,15 @@
-"""A stored profile, worded once. The terminal, Markdown and HTML add only their syntax."""
+"""The tables of a profile."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 
 from feedbench.jobs.profile.hotspots import Hotspot, changes, hot_lines, hotspots
-from feedbench.jobs.profile.records import Profile, Profiles
-from feedbench.report.studies import Grid
-from feedbench.report.table import NO_FIGURE
+from feedbench.jobs.profile.model import Frame, Function, Profile
+from feedbench.report.document import Cell, Column, Span, Table, Text
+from feedbench.report.wording import NO_FIGURE, clipped
 from feedbench.units import milliseconds, rough_size
+
+#: From a function's place and a line, to the name of that line in the page's listings.
+Anchor = Callable[[int, int], str]
 
 _LEAST_CHANGE = 0.01  # of a parse; less is a few samples
 _ROWS = 8
@@ -14,38 +17,45 @@ _LEAST_SHARE = 0.005
 _LONGEST_SOURCE = 80
 
 
-@dataclass(frozen=True)
-class Section:
-    """One target's findings. Each `links` has the function's place and a line, for each row."""
-
-    profile: Profile
-    headline: str
-    functions: Grid
-    function_links: list[tuple[int, int]]
-    lines: Grid
-    line_links: list[tuple[int, int]]
+def top_spots(profile: Profile) -> list[Hotspot]:
+    return [spot for spot in hotspots(profile)[:_ROWS] if spot.share >= _LEAST_SHARE]
 
 
-def section(profile: Profile) -> Section:
-    spots = [spot for spot in hotspots(profile)[:_ROWS] if spot.share >= _LEAST_SHARE]
-    lines = [(frame, share) for frame, share in hot_lines(profile)[:_ROWS] if share >= _LEAST_SHARE]
-    line_rows = [
-        [f"{share:.1%}", f"{function.file}:{line}", function.name, _short(function.text(line))]
-        for (place, line), share in lines
+def top_lines(profile: Profile) -> list[tuple[Frame, float]]:
+    return [(frame, share) for frame, share in hot_lines(profile)[:_ROWS] if share >= _LEAST_SHARE]
+
+
+def line_table(profile: Profile, anchor: Anchor) -> Table:
+    rows: list[list[Text]] = [
+        [
+            f"{share:.1%}",
+            short_place(function, line, f"#{anchor(place, line)}"),
+            Span(clipped(function.text(line), _LONGEST_SOURCE), "code"),
+        ]
+        for (place, line), share in top_lines(profile)
         for function in [profile.functions[place]]
     ]
-    headings = ["Own>", "With calls>", "ms>", "Calls>", "Function", "Where", "Called from"]
-    return Section(
-        profile,
-        _headline(profile, spots),
-        Grid(headings, list(map(_function_row, spots))),
-        [(spot.place, spot.line) for spot in spots],
-        Grid(["Share>", "Where", "Function", "Source"], line_rows),
-        [frame for frame, _ in lines],
-    )
+    return Table([*_right("Share"), "Line", Column("Source", wraps=True)], rows)
 
 
-def change_grid(before: Profile, after: Profile) -> Grid:
+def function_table(profile: Profile, anchor: Anchor, callers: bool) -> Table:
+    def row(spot: Hotspot) -> list[Text]:
+        function, link = spot.function, f"#{anchor(spot.place, spot.line)}"
+        return [
+            function.name,
+            f"{spot.share:.1%}",
+            f"{spot.total_share:.1%}",
+            milliseconds(spot.seconds),
+            f"{function.counts.calls:,}" if function.counts.calls else NO_FIGURE,
+            Span(function.where(spot.line), link=link),
+            spot.caller.name if spot.caller and callers else "",
+        ]
+
+    columns = ["Function", *_right("Own", "With calls", "ms", "Calls"), "Where", "Called from"]
+    return Table(columns, list(map(row, top_spots(profile))))
+
+
+def change_table(before: Profile, after: Profile) -> Table:
     noise = _LEAST_CHANGE * max(before.seconds, after.seconds)
     found = changes(before, after)
     notable = found[:1] + [
@@ -55,23 +65,40 @@ def change_grid(before: Profile, after: Profile) -> Grid:
     ]
     rows = [
         [
+            change.function.name,
             f"{(new - old) * 1000:+z,.2f}".replace("-", "−"),
             f"{old * 1000:,.2f} → {new * 1000:,.2f}",
             "{:,} → {:,}".format(*change.calls),
-            change.function.name,
             change.function.file,
         ]
         for change in notable[:_ROWS]
         for old, new in [change.seconds]
     ]
-    return Grid(["Change, ms>", "Own ms>", "Calls>", "Function", "File"], rows)
+    return Table(["What changed", *_right("By, ms", "Own ms", "Calls"), "File"], rows)
 
 
-def stream_grid(stored: Profiles) -> Grid:
-    """A column for each target."""
-    columns = [_stream_figures(profile, stored.cases[0].characters) for profile in stored.profiles]
-    rows = [[name, *(column[name] for column in columns)] for name in columns[0]] if columns else []
-    return Grid(["Memory and streaming", *(f"{p.target}>" for p in stored.profiles)], rows)
+def stream_table(profiles: Sequence[Profile], characters: int) -> Table:
+    """A column for each target, and a row for each figure that is known of any."""
+    columns = [_stream_figures(profile, characters) for profile in profiles]
+    names = dict.fromkeys(name for column in sorted(columns, key=len)[::-1] for name in column)
+    rows = [[name, *(column.get(name, NO_FIGURE) for column in columns)] for name in names]
+    return Table(["Memory and streaming", *_right(*(each.target for each in profiles))], rows)
+
+
+def listing(profile: Profile, place: int, anchor: Anchor) -> Table:
+    """A function's source, shaded by time."""
+    function, shares = profile.functions[place], dict(hot_lines(profile))
+    rows = []
+    for line, text in enumerate(function.source or ["(no source)"], function.line):
+        share = shares.get(Frame(place, line), 0)
+        figure = Cell(f"{share:6.1%}" if share else " " * 6, share**0.5, anchor(place, line))
+        rows.append([figure, *(Cell(t, share**0.5) for t in (Span(f"{line:4}", "quiet"), text))])
+    return Table([*_right("Share", "Line"), "Source"], rows, listing=True)
+
+
+def short_place(function: Function, line: int, link: str | None = None) -> Span:
+    """Without its folders, which the table of functions gives."""
+    return Span(function.where(line).rpartition("/")[2], link=link)
 
 
 def duration(seconds: float) -> str:
@@ -80,41 +107,22 @@ def duration(seconds: float) -> str:
     return f"{seconds * 1e6:.{2 if seconds < 1e-5 else 0}f} µs"
 
 
+def _right(*headings: str) -> list[str | Column]:
+    return [Column(heading, right=True) for heading in headings]
+
+
 def _stream_figures(profile: Profile, characters: int) -> dict[str, str]:
-    latency, allocated, held = profile.latency, max(profile.allocated_along), profile.held_along
-    return {
-        "Parser's peak allocation": rough_size(allocated, "B"),
-        "  in bytes a character of input": f"{allocated / characters:,.2f}",
-        "Process's peak resident size": rough_size(profile.resident_peak, "B"),
-        "  before it had the input": rough_size(profile.resident_after_import, "B"),
-        "Median feed": duration(latency.median),
-        "p99 feed": duration(latency.p99),
-        "Worst feed": duration(latency.worst),
-        "  at character": f"{latency.worst_at:,}",
-        "Most characters held back": f"{max(held):,}" if held else NO_FIGURE,
-    }
-
-
-def _headline(profile: Profile, spots: list[Hotspot]) -> str:
-    took = f"{profile.target} takes {duration(profile.seconds)} a parse"
-    if not spots:
-        return f"{took}, none of it in Python functions of its own."
-    spot = spots[0]
-    caller = f", called from {spot.caller.name}" if spot.caller else ""
-    return f"{took}, {spot.share:.0%} of it in {spot.function.name}{caller}."
-
-
-def _function_row(spot: Hotspot) -> list[str]:
-    return [
-        f"{spot.share:.1%}",
-        f"{spot.total_share:.1%}",
-        milliseconds(spot.seconds),
-        f"{spot.function.counts.calls:,}",
-        spot.function.name,
-        f"{spot.function.file}:{spot.line}",
-        spot.caller.name if spot.caller else "",
-    ]
-
-
-def _short(source: str) -> str:
-    return source if len(source) <= _LONGEST_SOURCE else source[: _LONGEST_SOURCE - 1] + "…"
+    figures = {}
+    if allocated := profile.allocated_along:
+        figures["Parser's peak allocation"] = rough_size(max(allocated), "B")
+        figures["in bytes a character of input"] = f"{max(allocated) / max(characters, 1):,.2f}"
+    figures["Process's peak resident size"] = rough_size(profile.resident_peak, "B")
+    figures["before it had the input"] = rough_size(profile.resident_after_import, "B")
+    if latency := profile.latency:
+        figures["Median feed"] = duration(latency.median)
+        figures["p99 feed"] = duration(latency.p99)
+        figures["Worst feed"] = duration(latency.worst)
+        figures["at character"] = f"{latency.worst_at:,}"
+    if profile.most_held_back is not None:
+        figures["Most characters held back"] = f"{profile.most_held_back:,}"
+    return figures

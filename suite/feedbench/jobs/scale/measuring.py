@@ -1,46 +1,39 @@
-"""Takes every target up every workload's ladder, and stores the curves as they finish."""
+"""Takes every target up every workload's ladder."""
 
-import contextlib
 import time
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Callable, Iterator, Sequence
 
 from msgspec.structs import replace
 
-from feedbench.analysis.curves import WIDE_CHUNKS
-from feedbench.analysis.growth import FITTED_SIZES
 from feedbench.errors import InputError
-from feedbench.jobs.scale.ladder import SMALLEST_SIZE, Climb, Ladder
+from feedbench.jobs.judging import Judge, known_builds
+from feedbench.jobs.scale.climb import Climb
+from feedbench.jobs.scale.growth import FITTED_SIZES
+from feedbench.jobs.scale.ladder import SMALLEST_SIZE, Ladder
+from feedbench.jobs.scale.model import WIDE_CHUNKS, Scaling
 from feedbench.progress import Progress
-from feedbench.result import store
-from feedbench.result.model import Result
-from feedbench.sampling.inputs import (
-    Wanted,
-    check_limits,
-    default_chunking,
-    public_plan,
-    wanted_cases,
-)
-from feedbench.sampling.lasting import LastingWorker
+from feedbench.sampling.inputs import Wanted
+from feedbench.sampling.planning import check_limits, planned_cases, public_plan, settled
 from feedbench.sampling.records import Cell, Plan
-from feedbench.sampling.selection import select_workloads
+from feedbench.sampling.runner import TargetRunner
 from feedbench.targets.model import Target
 from feedbench.targets.workspace import Workspace
 from feedbench.units import count, short_size
 
-FILE = "scale.json"
+_ONE_CHUNK = ("whole", "complete")
 
 
-def planned_ladders(plan: Plan, targets: Sequence[Target]) -> tuple[Plan, list[Wanted]]:
-    """Each workload and chunking with its largest size, and the plan as a result may hold it."""
+def planned_ladders(
+    workspace: Workspace, plan: Plan, targets: Sequence[Target]
+) -> tuple[Plan, list[Wanted]]:
+    """Each curve's input at its largest size, and the plan as a result may hold it."""
     largest, least = max(plan.sizes), SMALLEST_SIZE << (FITTED_SIZES - 1)
     check_limits(largest, "whole")
     if largest < least:
         raise InputError(f"a curve needs a --size of at least {short_size(least)}")
-    chunks = plan.chunks or [default_chunking(targets)]
-    wanted = wanted_cases(select_workloads(plan.workloads), [least], chunks)
-    ladders = [each._replace(size=largest) for each in wanted]
-    return replace(public_plan(plan), chunks=chunks), ladders
+    small = settled(workspace, replace(plan, sizes=[least]), targets)
+    ladders = [each._replace(size=largest) for each in planned_cases(small)]
+    return public_plan(replace(small, sizes=plan.sizes)), ladders
 
 
 def measure_scaling(
@@ -49,55 +42,52 @@ def measure_scaling(
     targets: Sequence[Target],
     ladders: Sequence[Wanted],
     *,
-    folder: Path | None = None,
+    keep: Callable[[Scaling], None] = lambda _: None,
     progress: Progress | None = None,
-) -> Result:
-    """`plan.budget` is for each curve. The result's cases are the sizes that were reached."""
+) -> Scaling:
+    """`plan.budget` is for each curve, and `keep` gets the result after each."""
     began = time.monotonic()
     progress = progress or Progress()
-    result = Result.begun(plan, targets, cases=[])
-    curves = len(ladders) * len(targets)
+    result, curves = Scaling.begun(plan, targets, cases=[]), len(ladders) * len(targets)
     progress.stage(f"Doubling sizes for {count(curves, 'curve')}", steps=curves)
-    with contextlib.ExitStack() as stack:
-        workers = [
-            stack.enter_context(contextlib.closing(LastingWorker(workspace, target, plan.limits)))
-            for target in targets
-        ]
-        for number, wanted in enumerate(ladders, 1):
-            _measure_workload(workspace, result, workers, wanted, progress)
-            result.builds = {each.target.label: each.build for each in workers if each.build}
-            result.complete = number == len(ladders)
-            result.seconds = round(time.monotonic() - began, 2)
-            if folder:
-                store.save(folder, "scale", result)
+    hung: set[str] = set()
+    with Judge(workspace, targets, plan.limits) as judge:
+        for wanted in ladders:
+            for runner in _climb_each(workspace, result, judge, wanted, hung):
+                result.builds |= known_builds([runner])
+                result.seconds = round(time.monotonic() - began, 2)
+                keep(result)
+                progress.step()
+    result.complete = True
     return result
 
 
-def load(folder: Path) -> Result:
-    return store.load(folder / FILE, Result)
-
-
-def _measure_workload(
-    workspace: Workspace,
-    result: Result,
-    workers: Sequence[LastingWorker],
-    wanted: Wanted,
-    progress: Progress,
-) -> None:
-    ladder, wide = Ladder(workspace, wanted), Ladder(workspace, wanted._replace(chunk=WIDE_CHUNKS))
+def _climb_each(
+    workspace: Workspace, result: Scaling, judge: Judge, wanted: Wanted, hung: set[str]
+) -> Iterator[TargetRunner]:
+    """Yields each runner once its curve is in the result. `hung` gathers those that did."""
+    ladder = Ladder(workspace, wanted)
+    wide = Ladder(workspace, wanted._replace(chunk=WIDE_CHUNKS, tokenizer=None))
     # Whoever asks for several chunkings is choosing where to look.
-    may_widen = result.plan.chunks == [wanted.chunk] and wanted.chunk not in ("whole", WIDE_CHUNKS)
-    for worker in workers:
-        climb = Climb(result, worker, ladder)
+    may_widen = result.plan.chunks == [wanted.chunk]
+    may_widen &= wanted.chunk not in (*_ONE_CHUNK, WIDE_CHUNKS)
+    earlier_cases = result.cases
+    for label, runner in judge.runners.items():
+        climb = last = Climb(result, judge, runner, ladder, suspect=label in hung)
         climb.run()
-        problem = climb.problem
         if may_widen and climb.may_hide_a_term():
-            look = Climb(result, worker, wide, wide=True)
-            look.run()
-            cell = Cell(ladder.rungs[0].given.case.name, worker.target.label)
-            problem = look.problem and replace(look.problem, cell=cell)
-        result.problems += [problem] if problem else []
-        progress.step()
-    for each in (ladder, wide):
-        each.clear()
-        result.cases += [rung.given.case for rung in each.rungs]
+            last = Climb(result, judge, runner, wide, wide=True, suspect=label in hung)
+            last.run()
+            result.wide_samples += last.samples
+        if last.hung:
+            hung.add(label)
+        faults = [each.fault for each in (climb, last) if each.fault]
+        faults = [each for each in faults if each is climb.fault or each.kind != "unsupported"]
+        if faults:
+            worst = max(faults, key=lambda fault: fault.blame == "change")
+            result.faults.append((Cell(ladder.rungs[0].input.case.name, label), worst))
+        result.samples += climb.samples
+        result.cases = earlier_cases + [rung.input.case for rung in ladder.rungs + wide.rungs]
+        yield runner
+    ladder.clear()
+    wide.clear()

@@ -1,26 +1,17 @@
 """The log-log plot: a panel for each workload, with every target's curve."""
 
 import math
-from itertools import groupby
+from collections.abc import Mapping
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import NullLocator
 
-from feedbench.analysis.curves import Curve, curves
-from feedbench.analysis.growth import size_at
-from feedbench.jobs.scale.findings import curve_label
-from feedbench.report.drawing import (
-    GREY,
-    Plot,
-    RowChart,
-    clipped,
-    finished,
-    plot_style,
-    series_look,
-)
-from feedbench.result.model import Result
+from feedbench.jobs.scale.curves import Curve
+from feedbench.jobs.scale.growth import size_at
+from feedbench.report.drawing import GREY, RowChart, series_look
+from feedbench.report.wording import clipped
 from feedbench.units import rough_size
 
 _COLUMNS = 3
@@ -29,19 +20,14 @@ _SIZE_TICKS = [1 << power for power in range(10, 31, 4)]
 _LEGEND_COLUMNS = 4
 
 
-def curve_plots(result: Result) -> list[Plot]:
-    judged = [curve for curve in curves(result) if not curve.problem]
-    if not judged:
-        return []
-    panels = [(name, list(own)) for name, own in groupby(judged, lambda c: curve_label(c, result))]
-    labels = [target.label for target in result.targets]
-    with plot_style():
-        figure, grid = _figure(len(panels), labels)
-        for axes, (name, own) in zip(grid, panels, strict=True):
-            _frame(axes, name, judged)
-            for curve in own:
-                _draw(axes, curve, labels.index(curve.target), len(own) - 1 - own.index(curve))
-        return [finished(figure, "scaling", "Time for one parse, by its characters")]
+def curves_figure(panels: Mapping[str, list[Curve]], labels: list[str]) -> Figure:
+    """`panels` has the curves under each title, and `labels` every target of the result."""
+    figure, grid = _figure(len(panels), labels)
+    for axes, (name, own) in zip(grid, panels.items(), strict=True):
+        _frame(axes, name, [curve for each in panels.values() for curve in each])
+        for curve in own:
+            _draw(axes, curve, labels.index(curve.target), len(own) - 1 - own.index(curve))
+    return figure
 
 
 def _figure(panels: int, labels: list[str]) -> tuple[Figure, list[Axes]]:
@@ -78,7 +64,7 @@ def _frame(axes: Axes, name: str, judged: list[Curve]) -> None:
 
 def _draw(axes: Axes, curve: Curve, number: int, rows_below: int) -> None:
     look, last = series_look(number), curve.points[-1]
-    colour, steep = look["color"], curve.verdict == "superlinear"
+    colour, steep = look["color"], curve.growth == "superlinear"
     axes.plot(*zip(*curve.points, strict=True), ms=3, lw=1.3, **look)
     if last.seconds < 1:
         ends = [last.characters, size_at(1, curve.points)]
@@ -90,8 +76,9 @@ def _draw(axes: Axes, curve: Curve, number: int, rows_below: int) -> None:
         ends = [cheapest.characters, curve.deciding_points[-1].characters]
         axes.plot(ends, [cheapest.cost * end for end in ends], color=colour, ls=":")
     assert curve.exponent
-    words = f"{curve.exponent.value:.2f} {curve.verdict}"
-    words += ", in wide chunks (hollow)" * curve.shows_only_wide
+    words = f"{curve.exponent.value:.2f} {curve.growth}"
+    if curve.shows_only_wide:
+        words += ", in wide chunks (hollow)"
     style = {"color": colour, "size": 8, "weight": "bold" if steep else "normal", "ha": "right"}
     axes.annotate(
         words, (1, 0), (-2, 5 + 10 * rows_below), "axes fraction", "offset points", **style

@@ -6,12 +6,11 @@ superlinear term lifts it at every doubling, and without bound.
 """
 
 import math
-import statistics
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from scipy.special import stdtrit
+from scipy import stats
 
 #: How many of the largest sizes the exponent is fitted to. Fewer give no verdict.
 FITTED_SIZES = 4
@@ -52,12 +51,14 @@ def fit_exponent(points: Sequence[Point]) -> Exponent:
     """Least squares on log-log axes. A curve that still bends gets a wide interval."""
     xs = [math.log(point.characters) for point in points[-FITTED_SIZES:]]
     ys = [math.log(point.seconds) for point in points[-FITTED_SIZES:]]
-    slope, intercept = statistics.linear_regression(xs, ys)
-    freedom = len(xs) - 2
-    scatter = sum((y - intercept - slope * x) ** 2 for x, y in zip(xs, ys, strict=True)) / freedom
-    error = math.sqrt(scatter / (statistics.pvariance(xs) * len(xs)))
-    reach = float(stdtrit(freedom, 0.975)) * error
+    fit = stats.linregress(xs, ys)
+    slope, reach = float(fit.slope), float(stats.t.ppf(0.975, len(xs) - 2) * fit.stderr)
     return Exponent(slope, slope - reach, slope + reach)
+
+
+def cost_rise(points: Sequence[Point]) -> float:
+    """What the verdict rests on: a character's last cost, over its least in the last five sizes."""
+    return points[-1].cost / min(point.cost for point in points[-5:])
 
 
 def is_superlinear(points: Sequence[Point]) -> bool:
@@ -90,16 +91,16 @@ def size_at(seconds: float, points: Sequence[Point]) -> int:
 
 def _evidence(points: Sequence[Point]) -> float:
     """The growth of a character's cost, as a share of what would prove it superlinear."""
-    last, least = points[-1].cost, min(point.cost for point in points[-5:])
-    if last - least < _MEMORY_COST:
+    rise = cost_rise(points)
+    if points[-1].cost * (1 - 1 / rise) < _MEMORY_COST:
         return 0.0
     if _looks_quadratic(points[-4:]):
-        return last / least / _PROOF_OF_QUADRATIC
+        return rise / _PROOF_OF_QUADRATIC
     steps = [_exponent(*pair) for pair in pairwise(points[-4:])][::-1]
     if steps[0] < _STILL_RISING:
         return 0.0
     in_a_row = next((n for n, step in enumerate(steps) if step < _RISING), len(steps))
-    return last / least / _PROOF[in_a_row]
+    return rise / _PROOF[in_a_row]
 
 
 def _looks_quadratic(points: Sequence[Point]) -> bool:

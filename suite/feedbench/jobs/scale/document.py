@@ -1,0 +1,257 @@
+"""A stored `scale` result as a document."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import replace
+
+from feedbench.jobs.faults import limits_block
+from feedbench.jobs.scale import growth
+from feedbench.jobs.scale.curves import Curve, curves
+from feedbench.jobs.scale.model import USUAL_PLAN, WIDE_CHUNKS, Scaling
+from feedbench.report import wording
+from feedbench.report.command import repeating_command
+from feedbench.report.document import (
+    Block,
+    Code,
+    Column,
+    Document,
+    Folded,
+    Heading,
+    Only,
+    Paragraph,
+    Plot,
+    Span,
+    Table,
+    Text,
+    marked,
+)
+from feedbench.report.reach import reach_blocks
+from feedbench.sampling.records import Plan
+from feedbench.units import count, rough_size
+from feedbench_workloads import WORKLOADS
+from feedbench_workloads.dialects import DEFAULT_DIALECT
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_COLUMNS = (
+    "Time grows as size to the exponent: 1 is linear, 2 is quadratic. The verdict rests on Rise:"
+    " what a character costs at the largest size, over its least cost in the last five. A parse"
+    " would pass a second at the size under 1 s at."
+)
+_METHOD = (
+    "Sizes double until {budget:g} s are spent on a curve, or more while its verdict is in doubt."
+    " The exponent and its 95% interval are fitted to the four largest sizes. Superlinear means"
+    " that the cost of a character kept rising, further than caches explain."
+)
+_PROFILED_SECONDS = 1  # a profile takes about ten parses
+_PLAINLY_STEEP = 1.25  # an interval that starts above this explains a superlinear verdict
+_MOST_ROWS = 24  # beyond this, each dialect shows only its worst curve
+
+
+def document(result: Scaling) -> Document:
+    found = curves(result)
+    runnable = [curve for curve in found if not (curve.fault and curve.fault.is_old_limit)]
+    digest = len(runnable) > _MOST_ROWS and len({curve.dialect for curve in runnable}) > 1
+    blocks: list[Block] = [
+        Paragraph(_outcome(result, found)),
+        Paragraph("" if result.complete else "Partial result: the run was stopped.", warning=True),
+    ]
+    if digest:
+        blocks += [
+            _table(_worst_of_each_dialect(runnable), found, tally=True),
+            Folded(f"All {len(runnable)} curves", [_table(runnable, found)]),
+        ]
+    else:
+        blocks.append(_table(runnable, found))
+    leads = "\n".join(_leads(result, found))
+    method = _METHOD.format(budget=result.plan.budget)
+    blocks += [
+        *reach_blocks(result.plan),
+        limits_block((c.target, _name(c, found), c.fault) for c in found if c.fault),
+        Only(["terminal", "html"], [Paragraph(Span(_COLUMNS, "quiet"))] if runnable else []),
+        *([Paragraph("To find the line:"), Code(leads)] if leads else []),
+        Only(["html"], list(_plots(result, found, by_dialect=digest))),
+        Only(
+            ["markdown", "html"],
+            [Paragraph("To reproduce:"), Code(repeating_command("scale", result, USUAL_PLAN))],
+        ),
+        wording.how_measured([*wording.setting(result, method), ("Columns", _COLUMNS)]),
+    ]
+    rows, stopped = list(map(_row, found)), {"partial": not result.complete}
+    title = f"How cost grows: {', '.join(target.label for target in result.targets)}"
+    return Document(title, blocks, stopped | {"cases": rows}, [row | stopped for row in rows])
+
+
+def _row(curve: Curve) -> dict[str, Any]:
+    exponent, low, high = curve.exponent or (None, None, None)
+    largest = curve.points[-1] if curve.growth else None
+    return {
+        "workload": curve.workload,
+        "chunk": curve.chunk,
+        "target": curve.target,
+        "exponent": exponent,
+        "low": low,
+        "high": high,
+        "verdict": curve.verdict,
+        "largest_characters": largest and largest.characters,
+        "largest_ms": largest and round(largest.seconds * 1000, 6),
+        "one_second_characters": largest and growth.size_at(1, curve.points),
+        "note": " ".join(_notes(curve)) or None,
+        "dialect": curve.dialect,
+        "growth": curve.growth,
+        "rise": curve.growth and growth.cost_rise(curve.deciding_points),
+        "fault": curve.fault and curve.fault.kind,
+        "blame": curve.fault and curve.fault.blame,
+    }
+
+
+def _outcome(result: Scaling, found: Sequence[Curve]) -> str:
+    def clause(target: str) -> str:
+        own = [curve for curve in found if curve.target == target]
+        growths = [curve.growth for curve in own if curve.growth]
+        word = "superlinear" if "superlinear" in growths else "linear"
+        said = f"is {word} in {growths.count(word)} of {count(len(growths), 'case')}"  # type: ignore[arg-type]
+        said = said if growths else "has no curve"
+        faulty = sum(bool(curve.fault and not curve.fault.is_old_limit) for curve in own)
+        return f"{target} {said}" + (f", with {count(faulty, 'fault')}" if faulty else "")
+
+    return "; ".join(clause(target.label) for target in result.targets) + "."
+
+
+def _table(shown: Sequence[Curve], found: Sequence[Curve], tally: bool = False) -> Table:
+    """Columns that would say the same in every row are left empty, and so left out."""
+    dialects = {curve.dialect for curve in found} != {DEFAULT_DIALECT}
+    targets = len({curve.target for curve in found}) > 1
+
+    def steep_share(curve: Curve) -> str:
+        own = [c.growth for c in found if (c.dialect, c.target) == (curve.dialect, curve.target)]
+        return f"{own.count('superlinear')} of {len(own) - own.count(None)}"
+
+    def cells(curve: Curve) -> list[Text]:
+        return [
+            curve.dialect if dialects else "",
+            _workload_name(curve, found),
+            curve.target if targets else "",
+            [wording.verdict(_verdict_word(curve)), marked(_notes(curve))],
+            steep_share(curve) if tally else "",
+            *_figures(curve),
+        ]
+
+    headings = ["Dialect", "Worst workload" if tally else "Workload", "Target", "Verdict"]
+    figures = [Column(heading, right=True) for heading in ("Rise", "Largest", "1 s at")]
+    columns = [*headings, Column("Superlinear", right=True), "Exponent", *figures]
+    return Table(columns, list(map(cells, shown)), keys=1 + dialects + targets)
+
+
+def _verdict_word(curve: Curve) -> str:
+    return "lost" if curve.fault and curve.fault.is_lost_feature else curve.verdict
+
+
+def _figures(curve: Curve) -> list[str]:
+    if not curve.exponent:
+        return [wording.NO_FIGURE] * 4
+    return [
+        "{:z.2f} [{:z.2f}, {:z.2f}]".format(*curve.exponent),
+        f"{growth.cost_rise(curve.deciding_points):,.1f}×",
+        rough_size(curve.deciding_points[-1].characters),
+        rough_size(growth.size_at(1, curve.points)),
+    ]
+
+
+def _notes(curve: Curve) -> Iterator[str]:
+    if curve.fault:
+        yield curve.fault.text(curve.target)
+    if not curve.exponent:
+        return
+    if curve.shows_only_wide:
+        yield (
+            f"The growth hides behind the cost of each feed, and shows with --chunk {WIDE_CHUNKS},"
+            " which the figures are for. A parse may pass a second sooner than stated."
+        )
+    if curve.growth == "superlinear" and curve.exponent.low < _PLAINLY_STEEP:
+        yield (
+            "The exponent is low because linear work still takes much of the time. The cost of a"
+            " character kept rising up to the largest size, which linear work does not explain."
+        )
+    if curve.growth == "linear" and growth.in_doubt(curve.points):
+        yield (
+            "A character cost more at the largest sizes, but no more than caches or noise explain."
+            " A larger --budget or --size shows whether that goes on."
+        )
+
+
+def _workload_name(curve: Curve, found: Sequence[Curve]) -> str:
+    several = len({each.chunk for each in found if each.workload == curve.workload}) > 1
+    return f"{curve.workload} (chunks: {curve.chunk})" if several else curve.workload
+
+
+def _name(curve: Curve, found: Sequence[Curve]) -> str:
+    """A dialect in which the target ran nothing stands for all of its workloads."""
+    own = [c for c in found if (c.dialect, c.target) == (curve.dialect, curve.target)]
+    several = len({each.dialect for each in found}) > 1
+    return curve.dialect if several and not any(c.growth for c in own) else curve.workload
+
+
+def _badness(curve: Curve) -> tuple[bool, bool, int]:
+    one_second = growth.size_at(1, curve.points) if curve.growth else 0
+    return bool(curve.growth), curve.growth == "superlinear", -one_second
+
+
+def _worst_of_each_dialect(found: Sequence[Curve]) -> list[Curve]:
+    """For each target, and with every curve that fails the run."""
+    groups: defaultdict[tuple[str, str], list[Curve]] = defaultdict(list)
+    for curve in found:
+        groups[curve.dialect, curve.target].append(curve)
+    return [
+        curve
+        for own in groups.values()
+        for curve in own
+        if curve is max(own, key=_badness) or (curve.fault and curve.fault.blame == "change")
+    ]
+
+
+def _leads(result: Scaling, found: Sequence[Curve]) -> Iterator[str]:
+    """For each target, the command that profiles the curve that passes a second soonest."""
+    for target in result.targets:
+        steep = [c for c in found if c.target == target.label and c.growth == "superlinear"]
+        if not steep:
+            continue
+        worst = max(steep, key=_badness)
+        chunk = WIDE_CHUNKS if worst.shows_only_wide else worst.chunk
+        ladder = worst.workload, worst.dialect, chunk
+        cases = [c for c in result.cases if (c.workload, c.dialect, c.chunk) == ladder]
+        quick = sum(point.seconds < _PROFILED_SECONDS for point in worst.deciding_points)
+        files = [name for name in result.plan.workloads if name.endswith(".py")]
+        plan = Plan(
+            workloads=[worst.workload] if worst.workload in WORKLOADS else files,
+            dialects=[] if worst.dialect == DEFAULT_DIALECT else [worst.dialect],
+            sizes=[cases[max(quick - 1, 0)].size],
+            chunks=[chunk],
+            tokenizer=result.plan.tokenizer,
+            limits=result.plan.limits,
+        )
+        usual = Plan(workloads=[], sizes=[], chunks=USUAL_PLAN.chunks)
+        yield repeating_command("profile", replace(result, targets=[target], plan=plan), usual)
+
+
+def _plots(result: Scaling, found: Sequence[Curve], by_dialect: bool) -> Iterator[Block]:
+    figures: defaultdict[str, dict[str, list[Curve]]] = defaultdict(dict)
+    several = len({curve.dialect for curve in found}) > 1 and not by_dialect
+    for curve in filter(lambda curve: curve.growth, found):
+        panel = _workload_name(curve, found) + (f" in {curve.dialect}" if several else "")
+        figures[curve.dialect if by_dialect else ""].setdefault(panel, []).append(curve)
+    labels = [target.label for target in result.targets]
+    for dialect, panels in figures.items():
+        heading = "Time for one parse, by its characters" + (f": {dialect}" if dialect else "")
+        name = f"scaling-{dialect}" if dialect else "scaling"
+        yield from (Heading(heading), Plot(name, heading, partial(_figure, panels, labels)))
+
+
+def _figure(panels: dict[str, list[Curve]], labels: list[str]) -> "Figure":
+    from feedbench.jobs.scale.plots import curves_figure  # Matplotlib is slow to import
+
+    return curves_figure(panels, labels)
