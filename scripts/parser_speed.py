@@ -72,15 +72,16 @@ def floor_for(turn: Turn) -> type[BufferedFloor]:
     return StreamedFloor if turn.stream_tools else BufferedFloor
 
 
-def parser_in(folder: str) -> Any:
-    """Another callstream's class, for qwen-xml, beside the one that is imported."""
+def parser_in(folder: str, dialect: str) -> Any:
+    """Another callstream's class, beside the one that is imported."""
     others = {name: each for name, each in sys.modules.items() if not name.startswith("callstream")}
     if not Path(folder, "callstream").is_dir():
         sys.exit(f"{folder} has no folder named callstream")
     with patch.dict(sys.modules, others, clear=True), patch("sys.path", [folder, *sys.path]):
         parser_class = import_module("callstream").OutputParser
+        options = {} if dialect == "qwen-xml" else {"dialect": dialect}
         for recover in (False, True):  # each imports its grammar on first use
-            parser_class(recover=recover)
+            parser_class(recover=recover, **options)
     return parser_class
 
 
@@ -154,7 +155,9 @@ def meets_goals(compiled: str | None, chunking: str) -> bool:
 
     if compiled:
         print(f"\nPure Python against the compiled build: at least {COMPILED_GOAL} times")
-        ratios = against(parser_in(compiled), ["many-calls", "agent"], chunking, "qwen-xml")
+        ratios = against(
+            parser_in(compiled, "qwen-xml"), ["many-calls", "agent"], chunking, "qwen-xml"
+        )
         is_met = is_met and min(ratios) >= COMPILED_GOAL
     return is_met
 
@@ -238,7 +241,7 @@ def main() -> None:
         case "floor", names:
             against(None, names, options.chunk, options.dialect)
         case "against", [folder, *names]:
-            against(parser_in(folder), names, options.chunk, "qwen-xml")
+            against(parser_in(folder, options.dialect), names, options.chunk, options.dialect)
         case "request", []:
             per_request(options.chunk, options.dialect)
         case "linear", parts:

@@ -2,6 +2,8 @@
 
 import json
 import warnings
+from collections.abc import Callable
+from json.scanner import make_scanner
 from math import isfinite
 from typing import Any, Final
 
@@ -25,31 +27,33 @@ def _integer(text: str) -> int:
     return int(text)
 
 
-# A text too short to pass the digit limit is spared a Python call for each integer.
-_DECODERS: Final = {
-    (strict, long): json.JSONDecoder(
-        strict=strict,
-        parse_float=_finite,
-        parse_constant=_finite,
-        parse_int=_integer if long else int,
-    ).raw_decode
-    for strict in (True, False)
-    for long in (True, False)
-}
+def _scanner(strict: bool, integer: Callable[[str], int]) -> Callable[[str, int], tuple[Any, int]]:
+    decoder: Any = json.JSONDecoder(
+        strict=strict, parse_float=_finite, parse_constant=_finite, parse_int=integer
+    )
+    return make_scanner(decoder)
+
+
+# By `strict`. A text too short to pass the digit limit is spared a Python call for each integer.
+_SHORT_SCANNERS: Final = _scanner(False, int), _scanner(True, int)
+_LONG_SCANNERS: Final = _scanner(False, _integer), _scanner(True, _integer)
 
 to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
-def read_json(text: str, *, strict: bool = False, depth: int = DEPTH_LIMIT) -> Any:
+def read_json(text: str, strict: bool = False, depth: int = DEPTH_LIMIT) -> Any:
     """The JSON value, or ValueError. Unless `strict`, its strings may hold raw line breaks."""
     text = text.strip(" \t\r\n")  # as `decode` would, with two slower pattern matches
+    length = len(text)
     try:
-        value, end = _DECODERS[strict, len(text) > _DIGIT_LIMIT](text)
+        value, end = (_LONG_SCANNERS if length > _DIGIT_LIMIT else _SHORT_SCANNERS)[strict](text, 0)
+    except StopIteration:
+        raise json.JSONDecodeError("Expecting value", text, 0) from None
     except RecursionError:
         raise ValueError("nested too deep") from None
-    if end < len(text):
+    if end < length:
         raise json.JSONDecodeError("Extra data", text, end)
-    if len(text) > 2 * depth and text.count("[") + text.count("{") > depth:
+    if length > 2 * depth and text.count("[") + text.count("{") > depth:
         _check_depth(value, depth)
     return value
 

@@ -7,7 +7,7 @@ from json.encoder import encode_basestring_ascii as quote
 from typing import Final
 
 from .decoding import to_json
-from .events import TOOL_ARGS, TOOL_CALL, TOOL_START, Event, ToolCall, emit
+from .events import TOOL_ARGS, TOOL_CALL, TOOL_START, Event, ToolCall, emit, emit_step
 from .lanes import ESCAPED, SILENT
 from .rope import Rope
 from .tools import Tool
@@ -48,9 +48,7 @@ class Draft:
         self.value.add(text)
 
     def body(self) -> str:
-        text = self.value.take()
-        self.value.add(text)
-        return text
+        return "".join(self.value.pieces)
 
     def keep(self, text: str) -> None:
         """Add text whose events have already gone out."""
@@ -67,7 +65,7 @@ class Draft:
         self.call.arguments[self.key] = value
 
     def deliver(self, events: list[Event]) -> None:
-        events.append(Event(TOOL_CALL, "", self.call))
+        emit_step(events, TOOL_CALL, self.call)
         self.written.clear()
         if self.value.pieces:
             self.value.clear()
@@ -87,7 +85,7 @@ class StreamedDraft(Draft):
         self._string_is_open = False
         self._waiting = ""  # the value's text that has not gone out
         self._crlf = False
-        events.append(Event(TOOL_START, "", call))
+        emit_step(events, TOOL_START, call)
 
     def add(self, text: str, events: list[Event]) -> None:
         if len(text) > _WINDOW and self.lane is not SILENT:
@@ -139,7 +137,7 @@ class StreamedDraft(Draft):
 
     def deliver(self, events: list[Event]) -> None:
         emit(events, TOOL_ARGS, "}" if self.call.arguments else "{}", self.call)
-        events.append(Event(TOOL_CALL, "", self.call))
+        emit_step(events, TOOL_CALL, self.call)
         self.written.clear()
 
 
@@ -152,7 +150,7 @@ class StreamedBodyDraft(Draft):
 
     def begin(self, call: ToolCall, tool: Tool, head: str, events: list[Event]) -> None:
         self.call, self.tool, self.markup = call, tool, head
-        events.append(Event(TOOL_START, "", call))
+        emit_step(events, TOOL_START, call)
 
     def add_body(self, text: str, json: str, events: list[Event]) -> None:
         self.value.add(text)
@@ -160,16 +158,8 @@ class StreamedBodyDraft(Draft):
 
     def deliver(self, events: list[Event]) -> None:
         emit(events, TOOL_ARGS, "}", self.call)
-        events.append(Event(TOOL_CALL, "", self.call))
+        emit_step(events, TOOL_CALL, self.call)
         self.value.clear()
-
-
-def whole_call(call: ToolCall, json: str, stream_tools: bool) -> list[Event]:
-    """The events of a call that could not be announced before it was complete."""
-    done = Event(TOOL_CALL, "", call)
-    if not stream_tools:
-        return [done]
-    return [Event(TOOL_START, "", call), Event(TOOL_ARGS, json, call), done]
 
 
 def _unframe(text: str, start: int) -> str:

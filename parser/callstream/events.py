@@ -1,6 +1,6 @@
 """What the parser hands back. Plain classes, as importing dataclasses would double our import."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from os import urandom
 from types import FunctionType
 from typing import Any, Final
@@ -13,11 +13,6 @@ TOOL_CALL: Final = "tool_call"
 
 _ID_BYTES: Final = 12
 _MERGE_LIMIT: Final = 1024
-
-# In pure Python, filling in a bare event's slots is a third faster than calling its class.
-# A class that mypyc has compiled cannot be allocated that way, and has no need to be.
-COMPILED: Final = not isinstance(lambda: None, FunctionType)
-allocate = object.__new__
 
 
 def call_ids() -> Iterator[str]:
@@ -67,11 +62,26 @@ class Event:
         return f"Event(kind={self.kind!r}, text={self.text!r}, call={self.call!r})"
 
 
+# Pure Python makes an event in two thirds of the time if it has no `__init__` to run, and the slots
+# are filled in afterwards. A class that mypyc has compiled neither allows that nor needs it.
+COMPILED: Final = not isinstance(call_ids, FunctionType)
+ParsedEvent: Final[Callable[[], Event]] = type(
+    "ParsedEvent", () if COMPILED else (Event,), {"__slots__": (), "__init__": object.__init__}
+)
+
+
+def emit_step(events: list[Event], kind: str, call: ToolCall) -> None:
+    """Add a call's start or end to a feed's events."""
+    event = Event(kind) if COMPILED else ParsedEvent()
+    event.kind, event.text, event.call = kind, "", call
+    events.append(event)
+
+
 def emit(events: list[Event], kind: str, text: str, call: ToolCall | None = None) -> None:
     """Add text to a feed's events. Short pieces are merged, as each event may become a message."""
     if events and events[-1].kind is kind and len(events[-1].text) < _MERGE_LIMIT:
         events[-1].text += text
     elif text:
-        event = Event(kind) if COMPILED else allocate(Event)
+        event = Event(kind) if COMPILED else ParsedEvent()
         event.kind, event.text, event.call = kind, text, call
         events.append(event)

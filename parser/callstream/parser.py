@@ -5,7 +5,7 @@ from json.encoder import encode_basestring_ascii as quote
 from typing import Any, ClassVar, Final
 
 from .dialects import DIALECTS, form_maker
-from .events import COMPILED, TOOL_ARGS, Event, allocate
+from .events import COMPILED, TOOL_ARGS, Event, ParsedEvent
 from .lanes import ESCAPED, VERBATIM
 from .reasoning import ReasoningReader
 from .tools import Toolbox
@@ -43,15 +43,15 @@ class OutputParser:
         # Asking the reader would add a third to such a feed.
         self._silent_run: list[str] | None = None
 
-    def feed(self, text: str) -> list[Event]:
+    def feed(self, text: str) -> list[Event]:  # noqa: C901
         """The events that this chunk makes certain."""
         run = self._silent_run
         if run is not None and "<" not in text and len(run) <= _BATCH:
             run.append(text)
             return []
         reader = self._reader
-        lane, guard = reader.lane, reader.guard
-        if lane is None or (guard.mark in text and guard.search(text)):
+        lane = reader.lane
+        if lane is None or ((guard := reader.guard).mark in text and guard.search(text)):
             self._silent_run = None
             events = reader.read(text)
             return events if reader.rest is None else self._change_reader(events)
@@ -62,12 +62,12 @@ class OutputParser:
         if lane is reader.prose_kind:
             if not text or text[-1] in guard.endings or len(text) > _LONG_CHUNK:
                 return reader.read(text)
-            event = Event(lane) if COMPILED else allocate(Event)
+            event = Event(lane) if COMPILED else ParsedEvent()
             event.kind, event.text, event.call = lane, text, None
         elif lane is ESCAPED:
             if not text or text[-1] in guard.endings:
                 return reader.read(text)
-            event = Event(lane) if COMPILED else allocate(Event)
+            event = Event(lane) if COMPILED else ParsedEvent()
             event.kind, event.text, event.call = TOOL_ARGS, quote(text)[_INNER], reader.draft.call
         elif guard.mark == "<":
             passed.append(text)
@@ -76,7 +76,7 @@ class OutputParser:
         elif not text or "\n" in text:  # in JSON, where a line may start with a closer
             return reader.read(text)
         elif lane is VERBATIM:
-            event = Event(lane) if COMPILED else allocate(Event)
+            event = Event(lane) if COMPILED else ParsedEvent()
             event.kind, event.text, event.call = TOOL_ARGS, text, reader.draft.call
         else:
             passed.append(text)

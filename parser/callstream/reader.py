@@ -7,8 +7,18 @@ reader's own are stored unbound, so that it is no reference cycle and is freed w
 from collections.abc import Callable
 from typing import Any, Final
 
-from .drafts import Draft, whole_call
-from .events import CONTENT, Event, ToolCall, call_ids, emit
+from .drafts import Draft
+from .events import (
+    CONTENT,
+    TOOL_ARGS,
+    TOOL_CALL,
+    TOOL_START,
+    Event,
+    ToolCall,
+    call_ids,
+    emit,
+    emit_step,
+)
 from .fences import CodeTracker
 from .grammar import Grammar
 from .markup import BLANK, NAME_LIMIT, NEWLINES, Match, skip_newlines
@@ -90,14 +100,14 @@ class Reader:
         self.lane = None
         events: list[Event] = []
         self.events = events
-        if len(self.held) <= NAME_LIMIT:
-            text = self.held + text
-            self.held = ""
-        elif self._only_lengthens_blank(text):
-            self.held_blank.add(text)
-            return events
-        else:
-            text = self.take_held() + text
+        if held := self.held:
+            if len(held) <= NAME_LIMIT:
+                text, self.held = held + text, ""
+            elif self._only_lengthens_blank(text):
+                self.held_blank.add(text)
+                return events
+            else:
+                text = self.take_held() + text
         at, end = 0, len(text)
         while at < end:
             state = self.state
@@ -168,8 +178,9 @@ class Reader:
         if found is not None:
             outcome = found.lastgroup
             if outcome is None:
-                return self.hold(text, at)
-            end = found.end() if outcome == "closer" else self.open(found)
+                self.held = text[at:]  # as `hold`; most chunks of a small call end here
+                return len(text)
+            end = found.end() if outcome == "closer" else self.form.open(self, found)
             if end != NO_CALL:
                 return end
         self.state = Reader.dropped_newlines
@@ -246,9 +257,11 @@ class Reader:
 
     def deliver_whole(self, name: str, arguments: dict[str, Any], json: str, written: str) -> None:
         """Deliver a call whose name was not known before its end."""
-        self.events += whole_call(
-            ToolCall(name, arguments, next(self.ids)), json, self.stream_tools
-        )
+        call = ToolCall(name, arguments, next(self.ids))
+        if self.stream_tools:
+            emit_step(self.events, TOOL_START, call)
+            emit(self.events, TOOL_ARGS, json, call)
+        emit_step(self.events, TOOL_CALL, call)
         self.end_call()
 
     def end_call(self) -> None:

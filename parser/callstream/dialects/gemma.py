@@ -79,6 +79,9 @@ class _GemmaForm(Form):
 
     def _follow_braces(self, text: str, at: int, end: int) -> int:
         """Where the arguments end, if that is before `end`."""
+        if text.count("}", at, end) < self.depth:
+            self.depth += text.count("{", at, end) - text.count("}", at, end)
+            return end
         for brace in _BRACE.finditer(text, at, end):
             self.depth += 1 if brace[0] == "{" else -1
             if not self.depth:

@@ -26,6 +26,9 @@ _RECIPIENT: Final = re.compile(r"\bto=(functions\.)?([^\s<]+)")
 
 
 class _HarmonyForm(JsonBodyForm):
+    def open(self, reader: Reader, head: Match) -> int:
+        return reader.open(head)
+
     def reader(self, tools: Toolbox, stream_tools: bool) -> Reader:
         return _MessageReader(self, tools, stream_tools)
 

@@ -11,12 +11,13 @@ from ..reader import Form, Reader
 from .json_scanner import JsonScanner
 
 BODY: Final = ANY_BLANK + ahead("{", "body")  # the last step of a head
+_ARGUMENTS_DEPTH: Final = DEPTH_LIMIT + 1
 
 
 def read_arguments(reader: Reader, json: str) -> bool:
     """Give the open call its arguments, or abandon it if they are not strict JSON."""
     try:
-        reader.draft.call.arguments = read_json(json, strict=True, depth=DEPTH_LIMIT + 1)
+        reader.draft.call.arguments = read_json(json, True, _ARGUMENTS_DEPTH)
     except ValueError:
         reader.abandon_call()
         return False
@@ -38,7 +39,7 @@ class JsonBodyForm(Form):
     def open(self, reader: Reader, head: Match) -> int:
         name, call_id = self.identify(head)
         self.begin(reader, name, head[0], call_id)
-        return head.end()
+        return self.body(reader, head.string, head.end())
 
     def begin(self, reader: Reader, name: str, head: str, call_id: str = "") -> None:
         reader.begin_call(name, reader.tools.find(name), head, call_id)

@@ -35,21 +35,20 @@ class JsonScanner:
 
     def scan(self, text: str, at: int) -> int:
         """Go on to the object's end, or to what only the next chunk can explain."""
-        self.guard = _STRING_GUARD
+        self.guard = _STRING_GUARD if self._in_string else _STRUCTURE_GUARD
         end = len(text)
         while at < end:
             if self._escaped:
                 self._escaped = False
                 at += 0 if text[at] == "\n" else 1
                 continue
-            if self._in_string:
-                skipped = _INSIDE_STRING.match(text, at)
-            else:
-                skipped, self.guard = _OUTSIDE_STRING.match(text, at), _STRUCTURE_GUARD
-            at = skipped.end() if skipped else at
-            if at == end:
-                break
             mark = text[at]
+            if self._in_string or mark not in "{}":
+                skipped = (_INSIDE_STRING if self._in_string else _OUTSIDE_STRING).match(text, at)
+                at = skipped.end() if skipped else at
+                if at == end:
+                    break
+                mark = text[at]
             if mark == '"':
                 self._in_string, self.guard = not self._in_string, _STRUCTURE_GUARD
             elif mark == "{" or mark == "}":
