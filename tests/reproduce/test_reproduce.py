@@ -1,18 +1,23 @@
 """`reproduce`, and above all what it refuses to take from a result."""
 
 import json
+import shutil
 import sys
+from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from feedbench.commands.options import OutputOptions, TargetOptions
 from feedbench.commands.reproduce import reproduce
 from feedbench.errors import InputError
 from feedbench.result import manifest, store
-from support import GitRepository, cases, on_finish, parser_source, strata, write
+from golden import assert_survives
+from support import GitRepository, cases, costing, parser_source, strata, write
 
-FAST, SLOW = on_finish("time.sleep(0.002)"), on_finish("time.sleep(0.03)")
-CHOICES = {"samples": None, "margin": 0.3}
+RELEASED = Path(__file__).parents[1] / "released"
+FAST, SLOW = "pass", costing(4)
+CHOICES = {"samples": 6, "margin": 0.3}
 WORKLOAD = """
 from feedbench_workloads import Turn, Workload
 WORKLOADS = [Workload("mine", lambda size: [Turn({letter!r} * size, content={letter!r} * size)])]
@@ -34,10 +39,10 @@ def stored(measured, tmp_path):
 
 def edit(folder, target=None, plan=None):
     file = folder / store.MANIFEST
-    manifest = json.loads(file.read_bytes())
-    manifest["targets"][-1] |= target or {}
-    manifest["plan"] |= plan or {}
-    file.write_text(json.dumps(manifest), encoding="utf-8")
+    fields = json.loads(file.read_bytes())
+    fields["targets"][-1] |= target or {}
+    fields["plan"] |= plan or {}
+    file.write_text(json.dumps(fields), encoding="utf-8")
 
 
 def test_the_same_commits_are_measured_after_their_branch_has_moved(feedbench, repository, stored):
@@ -49,15 +54,20 @@ def test_the_same_commits_are_measured_after_their_branch_has_moved(feedbench, r
     strata(repository.folder, "raise SystemExit")
     repository.commit()
 
-    done = feedbench("reproduce", theirs, "--format", "json", "--fail-unless-held", "--out", "ours")
+    paste = write(
+        repository.folder / "paste.md", feedbench("report", theirs, "--format", "markdown").stdout
+    )
+
+    done = feedbench("reproduce", paste, "--format", "json", "--fail-unless-held", "--out", "ours")
 
     [row] = cases(done)
     assert (row["claim"], row["verdict"], row["original_verdict"]) == ("held", "faster", "faster")
     assert row["same_source"] and row["same_input"] and row["same_output"]
     ours = repository.folder / "ours"
-    assert manifest.load(ours).plan == manifest.load(theirs).plan
+    assert manifest.load(ours).plan == replace(manifest.load(theirs).plan, reach=None)
+    assert cases(feedbench("report", ours, "--format", "json")) == [row]
     markdown = (ours / "report.md").read_text(encoding="utf-8")
-    assert "| Original | Change | Here | Change | Claim |" in markdown
+    assert "| Original | Here | Claim |" in markdown
     assert "hashes match the original's" in markdown
 
 
@@ -83,12 +93,24 @@ def test_a_changed_input_is_told(feedbench, stored, tmp_path):
     assert (row["claim"], json.loads(done.stdout)["reproduced"]) == ("no claim", False)
 
 
-def test_tracked_files_need_no_naming(feedbench, repository, stored):
+def test_what_the_project_configures_needs_no_naming(feedbench, repository, stored):
     write(repository.folder / "mine.py", WORKLOAD.format(letter="a"))
     write(repository.folder / "sub" / "own.py", parser_source())
+    settings = '[tool.feedbench.run]\nworkload = "mine.py"\nentry = "own:OutputParser"\n'
+    write(repository.folder / "pyproject.toml", settings)
     repository.commit()
     theirs = stored("./sub,entry=own:OutputParser", workloads=["mine.py"])
     feedbench("reproduce", theirs, "--fail-unless-held")
+
+
+def test_the_first_releases_inputs_and_outputs_are_recognised(feedbench):
+    done = feedbench("reproduce", RELEASED / "compare", "--format", "json")
+    hashes = {(row["same_source"], row["same_input"], row["same_output"]) for row in cases(done)}
+    assert hashes == {(None, True, True)} and "the least of repeated parses" in done.stdout
+    old = json.loads((RELEASED / "reproduce" / "report.json").read_bytes())["cases"]
+    kept = [{key: row[key] for key in row if key.startswith("original_")} for row in old]
+    assert_survives(kept, cases(done))
+    assert old[0].keys() <= cases(done)[0].keys()
 
 
 EDITED = {"kind": "working tree", "edited": True}
@@ -109,6 +131,11 @@ UNTRUSTED = {
     "a workload unpacked inside": ({}, {"workloads": ["unpacked/trap.py"]}),
     "a workload by a tracked link": ({}, {"workloads": ["link.py"]}),
     "a workload with a null": ({}, {"workloads": ["a\0.py"]}),
+    "a tracked script": ({}, {"workloads": ["scripts/release.py"]}),
+    "a tracked script as the entry": (EDITED | {"entry": "scripts.release:X"}, {}),
+    "a commit's script as the entry": ({"kind": "ref", "entry": "scripts.release:X"}, {}),
+    "a tracked script as the adapter": (EDITED | {"adapter": "scripts/release.py:X"}, {}),
+    "a tokenizer to download": ({}, {"tokenizer": "someone/model"}),
     "a corpus": ({}, {"corpus": "../outside/corpus.jsonl"}),
     "endless samples": ({}, {"samples": 10**9}),
     "no size": ({}, {"sizes": [0]}),
@@ -116,20 +143,24 @@ UNTRUSTED = {
 
 
 @pytest.mark.parametrize("trick", UNTRUSTED)
-def test_nothing_outside_the_repository_is_used_unasked(stored, tmp_path, monkeypatch, trick):
+def test_nothing_that_the_project_does_not_configure_is_used_unasked(tmp_path, monkeypatch, trick):
     project, outside, sprung = GitRepository(tmp_path / "project"), tmp_path / "outside", "sprung"
     trap = f"open({str(tmp_path / sprung)!r}, 'w').close()"
     strata(project.folder)
     if sys.platform != "win32":
         (project.folder / "link.py").symlink_to(outside / "trap.py")
-    project.commit()
+    write(project.folder / "scripts" / "release.py", trap)
+    commit = project.commit()
     for folder in (outside, project.folder / "unpacked"):
         write(strata(folder, trap) / "trap.py", trap)
     write(outside / "corpus.jsonl", '{"text": "private", "calls": []}')
-    theirs, (target, plan) = stored("cursor", samples=1), UNTRUSTED[trick]
+    theirs, (target, plan) = (
+        shutil.copytree(RELEASED / "run", tmp_path / "theirs"),
+        UNTRUSTED[trick],
+    )
     if target.get("name") == "{outside}":
         target = target | {"name": str(outside)}
-    edit(theirs, target, plan)
+    edit(theirs, {"commit": commit} | target, plan)
     monkeypatch.chdir(project.folder)
     monkeypatch.setenv("PYTHONPATH", str(outside))
 

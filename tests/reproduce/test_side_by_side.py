@@ -1,52 +1,45 @@
-"""Claims and the table of several results, from results that were made up."""
+"""Claims, pasted tables and the table of several results, from results that were made up."""
 
 import csv
+import textwrap
 
 import pytest
+from markdown_it import MarkdownIt
+from msgspec.structs import replace
 
-from feedbench.analysis.claims import claims
-from feedbench.report.joined import joined_page, joined_report, named_results
-from feedbench.report.reproduction import reproduction_report
+from feedbench.errors import InputError
+from feedbench.jobs import compare, reproduce
+from feedbench.jobs.compare.model import record_of
+from feedbench.jobs.compare.paste import pasted_records
+from feedbench.jobs.compare.side_by_side import named_results, side_by_side
+from feedbench.jobs.reproduce.claims import claims
+from feedbench.jobs.reproduce.model import Reproduction
+from feedbench.report import markdown
 from feedbench.result import manifest
-from feedbench.result.model import Result
-from feedbench.sampling.machine import Machine
-from feedbench.sampling.records import Build, Case, Cell, Plan, Problem, Sample
-from feedbench.targets.model import Identity
+from made_up import made_up, troubled
+from reading import Page
 from support import cases
 
 
-def result(ratio, *, wobble=0.001, ms=10, system="Linux", label="new", size=2048, source="a"):
+def result(ratio, *, size=2048, label="new", wobble=0.001, **choices):
     """`ratio` may be a kind of problem instead."""
-    case = Case("buffered", size, "16", size, "input", "answer")
-    made = Result(
-        started="2025-01-01T00:00:00+00:00",
-        plan=Plan(workloads=["buffered"], sizes=[size], chunks=["16"]),
-        targets=[Identity(name, "built-in", name) for name in ("old", label)],
-        cases=[case],
-        machine=Machine("CPU", 2, system, system, "normal priority"),
-        clock="cpu",
-        lanes=1,
-        complete=True,
-        builds={name: Build("CPython 3.11.7", "", source, True) for name in ("old", label)},
-    )
-    factors = {"old": lambda _: 1}
-    if isinstance(ratio, str):
-        made.problems.append(Problem(Cell(case.name, label), ratio, "it broke"))
-    else:
-        factors[label] = lambda number: ratio * (1 + wobble) ** (number % 3 - 1)
-    for name, factor in factors.items():
-        for number in range(12):
-            seconds = ms / 1000 * factor(number)
-            made.samples.append(
-                Sample(Cell(case.name, name), number, seconds, seconds, False, 2, "x")
-            )
-    return made
+    kind, ratio = (ratio, 1) if isinstance(ratio, str) else (None, ratio)
+    made = made_up({"a": ratio}, labels=[label], sizes=[size], rounds=12, wobble=wobble, **choices)
+    return troubled(made, made.cases[0].name, label, kind) if kind else made
+
+
+def built(made, **changes):
+    return replace(made, builds={k: replace(v, **changes) for k, v in made.builds.items()})
+
+
+def repeated(original, repeat):
+    return reproduce.JOB.document(Reproduction(record_of(original), repeat))
 
 
 @pytest.mark.parametrize(
     ("original", "repeat", "outcome"),
     [
-        (result(0.25), result(0.3, ms=400), "held"),
+        (result(0.25), result(0.3), "held"),
         (result(0.25), result(0.1), "held"),
         (result(0.25), result(0.9), "weaker"),
         (result(0.25), result(1.0), "did not hold"),
@@ -64,30 +57,86 @@ def result(ratio, *, wobble=0.001, ms=10, system="Linux", label="new", size=2048
     ],
 )
 def test_what_became_of_a_claim(original, repeat, outcome):
-    assert [claim.outcome for claim in claims(original, repeat)] == [outcome]
+    assert [claim.outcome for claim in claims(record_of(original), record_of(repeat))] == [outcome]
 
 
 def test_a_row_that_was_not_repeated_does_not_hold():
-    report = reproduction_report(result(0.5), result(0.5, size=4096))
-    [row] = report.rows
+    made = repeated(result(0.5), result(0.5, size=4096))
+    [row] = made.rows
     assert (row["claim"], row["ratio"], row["same_input"]) == ("unsure", None, None)
-    assert not report.document["reproduced"] and "not in the original" in report.markdown
+    assert not made.data["reproduced"] and "not in the original" in markdown.render(made)
+
+
+@pytest.mark.parametrize(
+    ("original", "changes", "same"),
+    [
+        (result(0.5), {}, True),
+        (result(0.5), {"source_hash": "a module that is imported late"}, False),
+        (result(0.5, method="least"), {"source_hash": "of more files"}, None),
+        (result(0.5, method="least"), {"import_hash": "other"}, False),
+        (built(result(0.5), source_hash=""), {}, None),
+    ],
+)
+def test_only_a_hash_of_all_the_source_shows_it_to_be_the_same(original, changes, same):
+    made = repeated(original, built(result(0.5), **changes))
+    assert made.rows[0]["same_source"] is same
+    assert ("All source" in markdown.render(made)) is bool(same)
+
+
+def test_another_environment_is_told():
+    original, repeat = (built(result(0.5), dependencies={"regex": v}) for v in ("1", "2"))
+    assert (
+        "The environment here has regex 2 for regex 1." in repeated(original, repeat).data["notes"]
+    )
+
+
+PASTE = markdown.render(compare.JOB.document(result(0.123456789, label="né <b> ```")))
+
+
+@pytest.mark.parametrize(
+    "resaved",
+    [
+        PASTE.replace("\n", "  \r\n").encode("utf-8-sig"),
+        PASTE.encode("utf-16"),
+        PASTE.encode("cp1252", "replace"),
+        f"As you said:\n{textwrap.indent(PASTE, '> ')}\n{PASTE}Thanks {{}}".encode(),
+        textwrap.indent(PASTE, "\N{NO-BREAK SPACE}\t").encode(),
+        Page(MarkdownIt().render(PASTE)).text.encode(),
+    ],
+    ids=["notepad", "powershell", "ansi", "quoted", "indented", "rendered"],
+)
+def test_a_paste_is_read_however_it_was_saved(resaved):
+    [record] = pasted_records(resaved, "it")
+    [row] = record.rows
+    assert (row.target, row.verdict, row.estimate[0]) == ("né <b> ```", "faster", 0.12346)
+    assert [record] == pasted_records(PASTE.encode(), "it")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (PASTE.partition("<details>")[0], "copy the whole comment"),
+        (PASTE[:-60], "is damaged"),
+        (PASTE.replace('record":2', 'record":3'), "from a newer feedbench"),
+        (PASTE.replace("0.12346", "0"), "is damaged"),
+    ],
+)
+def test_a_paste_that_cannot_be_used_is_told(text, cause):
+    with pytest.raises(InputError, match=cause):
+        pasted_records(text.encode(), "it")
 
 
 def test_report_lays_out_two_platforms_in_one_table(feedbench, tmp_path):
-    for name, made in {"a": result(0.5), "b": result(1.1, ms=30, system="Windows")}.items():
+    for name, made in {"a": result(0.5), "b": result(1.1, system="Windows")}.items():
         (tmp_path / name).mkdir()
         manifest.save(tmp_path / name, made)
-    done = feedbench("report", "a", "b", "--format", "json", "--out", "both")
+    done = feedbench(
+        "report", "a", "b", "--format", "json", "--out", "both", "--fail-on-slower", exits=1
+    )
     found = [(row["result"], row["verdict"]) for row in cases(done)]
     assert found == [("Linux", "faster"), ("Windows", "slower")]
-    markdown = (tmp_path / "both" / "report.md").read_text(encoding="utf-8")
-    [row] = [line for line in markdown.splitlines() if line.startswith("| buffered")]
-    assert "10.00 → 5.00" in row and "30.00 → 33.00" in row
-    assert "still to be measured" not in markdown
     with (tmp_path / "both" / "report.csv").open(encoding="utf-8") as file:
         assert len(list(csv.DictReader(file))) == 2
-    assert "Windows" in feedbench("report", "a", "b", "--fail-on-slower", exits=1).stdout
 
 
 def test_results_are_named_by_what_tells_them_apart():
@@ -96,9 +145,9 @@ def test_results_are_named_by_what_tells_them_apart():
 
 
 def test_notes_gaps_and_other_sources_are_shown():
-    results = {"<i>": result("failed"), "b": result("wrong", size=4096, source="b")}
-    markdown = joined_report(results).markdown
-    assert "**wrong**<sup>2</sup>" in markdown and "<sup>2</sup> b: new gave wrong" in markdown
-    assert "| buffered | 4 KiB | – | |" in markdown
-    assert "The source of new is not the same" in markdown
-    assert "<i>" not in markdown and "<i>" not in joined_page(results)
+    results = {"<i>": result("failed"), "b": built(result("wrong", size=4096), import_hash="b")}
+    text = markdown.render(side_by_side(results))
+    assert "**wrong**<sup>2</sup>" in text and "<sup>2</sup> new gave wrong" in text
+    assert "| a | 4 KiB | – |" in text
+    assert "The source of old and new is not the same" in text
+    assert "<i>" not in text

@@ -4,10 +4,8 @@ from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
-from typer import Exit as Stop
 
-from feedbench.commands.compare import exit_code
-from feedbench.commands.options import FailOnSlower, OutputOptions, tell
+from feedbench.commands.options import FailOnSlower, OutputOptions
 
 
 def merge(
@@ -17,18 +15,25 @@ def merge(
     *,
     platform: Annotated[
         list[str] | None,
-        Option(metavar="NAME", help="Linux or Windows: refuse if it is missing; repeatable."),
+        Option(
+            metavar="NAME", help="Linux, Windows or macOS: refuse if it is missing; repeatable."
+        ),
     ] = None,
     output: OutputOptions,
     fail_on_slower: FailOnSlower = False,
 ) -> None:
     """Join shards and platforms into one table."""
-    from feedbench.jobs.merge import merged, merged_report, write_merged
-    from feedbench.result.folder import claim_folder
+    from feedbench.commands.runner import Run, run_job
+    from feedbench.jobs import compare
+    from feedbench.jobs.merge import JOB, Results, folders_of
+    from feedbench.jobs.merge.measuring import merged
+    from feedbench.report.publishing import write_document
 
-    platforms = merged(folders, platform or [])
-    folder = claim_folder(output.out, "merged")
-    merged_report(platforms).print(output.format)
-    write_merged(folder, platforms)
-    tell(f"Wrote {folder / 'report.html'}")
-    raise Stop(max(exit_code(result, fail_on_slower) for result in platforms.values()))
+    def join(run: Run[Results]) -> Results:
+        platforms = merged(folders, platform or [])
+        for folder, result in folders_of(run.folder(), platforms).items():
+            if folder != run.folder():
+                write_document(folder, compare.JOB.document(result))
+        return platforms
+
+    run_job(JOB, join, output, gate=fail_on_slower)

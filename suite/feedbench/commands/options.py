@@ -127,7 +127,7 @@ class InputOptions:
     chunk: Chunks = None
     tokenizer: Annotated[
         str | None,
-        Option(metavar="FILE", help="A tokenizer.json, to feed the model's real tokens."),
+        Option(metavar="NAME", help="Feed real tokens: a tokenizer.json, or a Hugging Face model."),
     ] = None
     exact: Annotated[
         bool, Option("--exact", help="Take no part of the plan from [tool.feedbench].")

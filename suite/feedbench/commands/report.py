@@ -1,75 +1,52 @@
 """`report`."""
 
 import os
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NamedTuple
+from typing import Annotated
 
 from typer import Argument
 from typer import Exit as Stop
 
-from feedbench.commands.compare import exit_code
-from feedbench.commands.options import FailOnSlower, OutputOptions, tell
-from feedbench.errors import Exit
-
-if TYPE_CHECKING:
-    from feedbench.report.output import Report
-
-
-class _Opened(NamedTuple):
-    report: "Report"
-    write: Callable[[Path], None]
-    gate: Exit
+from feedbench.commands.options import FailOnSlower, OutputOptions
+from feedbench.commands.received import refuse_its_settings
+from feedbench.errors import InputError
 
 
 def report(
-    folders: Annotated[list[Path], Argument(metavar="RESULT", help="A result's folder.")],
+    paths: Annotated[list[Path], Argument(metavar="RESULT", help="The folder of any job.")],
     *,
     output: OutputOptions,
     fail_on_slower: FailOnSlower = False,
 ) -> None:
-    """Render a stored result again, or lay out several in one table.
+    """Render a stored result again, or lay out several comparisons in one table.
 
     The pages and plots are written to --out, or else to a single result's folder if it lacks them.
     """
+    from feedbench.commands.runner import publish
+    from feedbench.jobs.job import stored_job
     from feedbench.result.folder import claim_folder
 
-    first, *others = folders
-    opened = _open_several(folders) if others else _open(first)
-    destination = None if others else _lacking_pages(first)
-    if output.out:
-        destination = claim_folder(output.out, "report")
-    opened.report.print(output.format)
-    if destination:
-        opened.write(destination)
-        tell(f"Wrote {destination / 'report.html'}")
+    stored = list(map(stored_job, paths))
+    for _, folder in stored:
+        refuse_its_settings(folder)
+    if len(stored) == 1:
+        [(job, folder)] = stored
+        model, destination = job.load(folder), _lacking_pages(folder)
+    else:
+        from feedbench.jobs import compare, merge
+        from feedbench.jobs.compare.side_by_side import named_results
+
+        for job, folder in stored:
+            if job.kind not in ("compare", "reproduce"):
+                raise InputError(f"{folder} is a result of {job.kind}; report it on its own")
+        model = named_results([compare.JOB.load(folder) for _, folder in stored])
+        job, destination = merge.JOB, None
+    document = job.document(model)
+    publish(document, output.format, claim_folder(output.out, "") if output.out else destination)
     if fail_on_slower:
-        raise Stop(opened.gate)
-
-
-def _open(folder: Path) -> _Opened:
-    from feedbench.jobs import profile, scale
-    from feedbench.report.results import result_report, write_result_report
-    from feedbench.result import manifest
-
-    if job := next((job for job in (scale, profile) if (folder / job.FILE).exists()), None):
-        study = job.load(folder)
-        return _Opened(job.report(study), lambda to: job.write(to, study), job.exit_code(study))
-    result = manifest.load(folder)
-    write = partial(write_result_report, result=result)
-    return _Opened(result_report(result), write, exit_code(result, fail_on_slower=True))
-
-
-def _open_several(folders: list[Path]) -> _Opened:
-    from feedbench.report.joined import joined_report, named_results, write_joined_report
-    from feedbench.result import manifest
-
-    named = named_results([manifest.load(folder) for folder in folders])
-    gate = max(exit_code(result, fail_on_slower=True) for result in named.values())
-    return _Opened(joined_report(named), partial(write_joined_report, results=named), gate)
+        raise Stop(job.exit_code(model, True))
 
 
 def _lacking_pages(folder: Path) -> Path | None:
     whole = all((folder / name).exists() for name in ("report.md", "report.html"))
-    return folder if folder.is_dir() and os.access(folder, os.W_OK) and not whole else None
+    return folder if os.access(folder, os.W_OK) and not whole else None

@@ -4,15 +4,20 @@ from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
-from typer import Exit as Stop
 
-from feedbench.commands.compare import exit_code
-from feedbench.commands.options import OutputOptions, TargetOptions, tell
-from feedbench.errors import Exit
+from feedbench.commands.config import project_setting
+from feedbench.commands.options import OutputOptions, TargetOptions
+from feedbench.commands.received import refuse_its_settings
 
 
 def reproduce(
-    folder: Annotated[Path, Argument(metavar="RESULT", help="A result's folder.")],
+    result: Annotated[
+        Path,
+        Argument(
+            metavar="RESULT",
+            help="A result's folder, or its pasted Markdown: a file, or - for standard input.",
+        ),
+    ],
     named: Annotated[
         list[str] | None,
         Argument(metavar="[LABEL=TARGET]...", help="Where a target of the result is to be found."),
@@ -23,39 +28,42 @@ def reproduce(
         Option("--workload", "-w", metavar="FILE.py", help="Your copy of a workload file of it."),
     ] = None,
     corpus: Annotated[Path | None, Option(metavar="FILE", help="Your copy of its corpus.")] = None,
+    tokenizer: Annotated[str | None, Option(metavar="NAME", help="Its tokenizer.")] = None,
     targets: TargetOptions,
     output: OutputOptions,
     fail_unless_held: Annotated[
         bool, Option("--fail-unless-held", help="Exit with 1 unless all claims and hashes hold.")
     ] = False,
 ) -> None:
-    """Repeat a stored result's plan here, and say whether its claims hold.
+    """Repeat someone's table here, and say whether its claims hold.
 
-    Of what the result names, only built-ins and what this repository tracks are used unasked.
+    Of the code that it names, only built-ins, this repository's parser and what [tool.feedbench]
+    configures are run unasked.
     """
-    from feedbench.analysis.claims import claims
+    from feedbench.commands.runner import Run, run_job
+    from feedbench.jobs.reproduce import JOB
+    from feedbench.jobs.reproduce.measuring import original_record, repeat
+    from feedbench.jobs.reproduce.model import Reproduction
     from feedbench.jobs.reproduce.plan import local_plan
     from feedbench.jobs.reproduce.targets import local_targets
-    from feedbench.pipeline import measure
-    from feedbench.progress import shown_progress
-    from feedbench.report.reproduction import reproduction_report, write_reproduction_report
-    from feedbench.result import manifest
-    from feedbench.result.folder import claim_folder
-    from feedbench.sampling.planning import planned_inputs
+    from feedbench.jobs.reproduce.trust import Trusted
     from feedbench.targets.git import Repository
-    from feedbench.targets.workspace import Workspace
 
-    original, repository = manifest.load(folder), Repository.holding(Path.cwd())
-    plan = local_plan(original.plan, repository, workload or [], corpus, targets.limits())
-    [shared] = targets.specs([None])
-    with Workspace() as workspace:
-        found = local_targets(original.targets, named or [], shared, repository, workspace)
-        plan, inputs = planned_inputs(workspace, plan, found)
-        destination = claim_folder(output.out, "reproduce")
-        with shown_progress() as progress:
-            repeat = measure(workspace, plan, found, inputs, folder=destination, progress=progress)
-    reproduction_report(original, repeat).print(output.format)
-    write_reproduction_report(destination, original, repeat)
-    tell(f"For the review: {destination / 'report.md'}")
-    tripped = fail_unless_held and not all(claim.stands for claim in claims(original, repeat))
-    raise Stop(exit_code(repeat) or (Exit.GATE_TRIPPED if tripped else Exit.DONE))
+    if result.is_dir() or result.suffix == ".json":
+        refuse_its_settings(result if result.is_dir() else result.parent)
+    original = original_record(result)
+    trusted = Trusted(
+        Repository.holding(Path.cwd()),
+        workloads=[*(workload or []), *project_setting("workload")],
+        entries=project_setting("entry"),
+        adapters=project_setting("adapter"),
+        corpus=corpus and str(corpus),
+        tokenizer=tokenizer,
+    )
+    plan, [shared] = local_plan(original.plan, trusted, targets.limits()), targets.specs([None])
+
+    def measure(run: Run[Reproduction]) -> Reproduction:
+        found = local_targets(original.targets, named or [], shared, trusted, run.workspace)
+        return repeat(run.workspace, original, plan, found, run.folder, run.progress)
+
+    run_job(JOB, measure, output, gate=fail_unless_held)

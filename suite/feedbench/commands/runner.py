@@ -12,7 +12,6 @@ from feedbench.progress import Progress, shown_progress
 from feedbench.report.command import command_line
 from feedbench.report.document import Document
 from feedbench.report.publishing import print_document, write_document
-from feedbench.result import store
 from feedbench.result.folder import claim_folder, release_folder
 from feedbench.targets.model import Target
 from feedbench.targets.resolve import resolve_all
@@ -49,7 +48,7 @@ class Run(Generic[Model]):
         self._job.save(self.folder(), so_far)
 
     def stopped(self) -> None:
-        if self._folder and store.file_of(self._folder, self._job.kind).exists():
+        if self._folder and any(self._folder.glob("*.json")):
             command = command_line("report", [str(self._folder)])
             tell(f"Stopped. To see the finished work: {command}")
         elif self._folder:

@@ -13,7 +13,7 @@ from feedbench.result import store
 Model = TypeVar("Model")
 
 #: The jobs whose folders `report` renders. A folder that holds several is the first of them.
-KINDS = ("nightly", "bisect", "reproduce", "merge", "check", "scale", "profile", "compare")
+KINDS = ("nightly", "bisect", "reproduce", "check", "scale", "profile", "compare")
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,12 @@ class Job(Generic[Model]):
         return store.load(store.file_of(folder, self.kind), self.model, self.from_format_1)
 
 
+def platform_folders(folder: Path) -> list[Path]:
+    """Where `merge` has put the results of several platforms."""
+    folders = (folder / name for name in ("linux", "macos", "windows"))
+    return [each for each in folders if (each / store.MANIFEST).is_file()]
+
+
 def stored_job(path: Path) -> tuple[Job[Any], Path]:
     """The job that stored this folder or file, and the folder."""
     folder = path.parent if path.is_file() else path
@@ -38,5 +44,7 @@ def stored_job(path: Path) -> tuple[Job[Any], Path]:
         file = store.file_of(folder, kind)
         if file.is_file() and path in (folder, file):
             return pkgutil.resolve_name(f"feedbench.jobs.{kind}:JOB"), folder
+    if platform_folders(path):
+        return pkgutil.resolve_name("feedbench.jobs.merge:JOB"), path
     advice = "; its reports are ready to open" if (path / "report.html").is_file() else ""
     raise InputError(f"{path} is not a stored result: it has no {store.MANIFEST}{advice}")

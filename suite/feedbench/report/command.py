@@ -4,13 +4,15 @@ import re
 from collections.abc import Mapping, Sequence
 
 from feedbench import system
+from feedbench.peers import NAMES
 from feedbench.result.model import Result
 from feedbench.sampling.records import DEFAULT_SIZES, Build, Plan
 from feedbench.targets.model import Identity
 from feedbench.units import short_size
+from feedbench_workloads.dialects import DIALECTS
 
-#: What `compare` does unless it is told otherwise.
-USUAL_PLAN = Plan(workloads=["standard"], sizes=DEFAULT_SIZES, chunks=["16"])
+#: What `compare` does unless it is told otherwise. Its chunks and dialects depend on the targets.
+USUAL_PLAN = Plan(workloads=["standard"], sizes=DEFAULT_SIZES, chunks=[])
 
 #: By option, its values. True stands for a flag.
 Options = Mapping[str, Sequence[str] | bool]
@@ -36,9 +38,16 @@ def reproducing_command(result: Result) -> str:
     return repeating_command("compare" if result.candidates else "run", result)
 
 
+def setup_commands(targets: Sequence[Identity]) -> list[str]:
+    """What gives these targets their environments: one line, or none."""
+    peers = dict.fromkeys(target.project for target in targets if target.project in NAMES)
+    return [command_line("setup", list(map(str, peers)))] if peers else []
+
+
 def target_word(target: Identity, build: Build | None = None) -> str:
     if target.kind == "folder":
-        word = f"./{target.name}"
+        inside = target.name.partition("/")[0] not in ("", ".", "..")
+        word = f"./{target.name}" if inside else target.name
     elif target.commit and not target.edited:
         word = target.commit[:12]  # a branch moves on; its commit does not
     else:
@@ -46,7 +55,7 @@ def target_word(target: Identity, build: Build | None = None) -> str:
     if target.label != target.name and re.fullmatch(r"\w[^=/\\]*", target.label):
         word = f"{target.label}={word}"
     settings = {"entry": target.entry, "adapter": target.adapter}
-    if target.own_python and build:
+    if target.own_python and build and target.project not in NAMES:
         # Its path is private, and of no use on another machine.
         settings["python"] = "python" + build.python.split()[-1].rpartition(".")[0]
     return word + "".join(f",{name}={value}" for name, value in settings.items() if value)
@@ -65,7 +74,7 @@ def _option_values(plan: Plan) -> dict[str, list[str]]:
     return {
         "-w": plan.workloads,
         "--skip": plan.skip,
-        "--dialect": plan.dialects,
+        "--dialect": ["all"] if plan.dialects == list(DIALECTS) else plan.dialects,
         "--size": list(map(short_size, plan.sizes)),
         "--chunk": plan.chunks,
         "--tokenizer": [plan.tokenizer] if plan.tokenizer else [],

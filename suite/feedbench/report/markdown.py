@@ -51,29 +51,33 @@ def render(document: Document, limit: int | None = None) -> str:
         most = max(min(most, text.count("\n")) * 2 // 3, 1)
 
 
+def words_to_spare(blocks: Iterable[Block]) -> int:
+    """One is kept back, to name the fold of the footnotes."""
+    return WORDS_SHOWN - 1 - sum(map(_words, shown(blocks, "markdown")))
+
+
 class _Writer:
     def __init__(self, document: Document, most_lines: int) -> None:
         self._most_lines = most_lines
         self._footnotes = Footnotes()
-        self._words_left = WORDS_SHOWN - sum(map(_words, shown(document.blocks, "markdown")))
+        self._words_left = words_to_spare(document.blocks)
 
     def blocks(self, blocks: Iterable[Block], folded: bool = False) -> Iterator[str]:
+        surplus: list[str] = []
         for block in shown(blocks, "markdown"):
             fitted = _first_lines(block, self._most_lines)
             yield self._block(fitted or block)
             if fitted:
                 yield _CUT.strip()
-            surplus: list[str] = []
             for number, text in self._footnotes.unstated():
                 line = f"<sup>{number}</sup> {_escaped(text)}"
-                words = 0 if folded else len(line.split())
-                if surplus or words > max(self._words_left - 1, 0):
-                    surplus.append(line)
-                else:
-                    self._words_left -= words
+                self._words_left -= 0 if folded else len(line.split())
+                if folded or self._words_left >= 0:
                     yield line
-            if surplus:
-                yield _details("Footnotes", surplus)
+                else:
+                    surplus.append(line)
+        if surplus:
+            yield _details("Footnotes", surplus)
 
     def _block(self, block: Block) -> str:
         match block:

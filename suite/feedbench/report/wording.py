@@ -52,6 +52,8 @@ def change(
     ends: list[Text] = [GAP, Span(interval(estimate), "quiet")] if low and high else []
     if judged in ("faster", "slower"):
         return [Span(figure, _VERDICT_STYLES[judged]), ends]
+    if ratio == low == high == 1:
+        return verdict(judged)
     if judged == "unsure" and not (low and high and high / low <= _WIDEST_DOUBT):
         return verdict(judged)
     return [verdict(judged), Span(f" ({figure}", "quiet"), ends, Span(")", "quiet")]
@@ -105,7 +107,10 @@ def describe_target(target: Identity, build: Build | None) -> str:
         edits = " with uncommitted edits" if target.edited else ""
         parts.append(f"commit {target.commit[:12]}{edits}")
     if build:
-        parts += [f"source hash {build.source_hash[:12]}", build.runtime or build.python]
+        parts += [f"source hash {build.source_hash[:12]}"] if build.source_hash else []
+        parts.append(build.runtime or build.python)
+        if build.stand_ins:
+            parts.append(f"with stand-ins for {listed(build.stand_ins, 8)}, which no parse touched")
     return f"{target.label} ({', '.join(parts)})" if parts else target.label
 
 

@@ -128,6 +128,8 @@ def _folder(spec: Spec, kind: Kind, folder: Path, start: str, workspace: Workspa
         commit = None  # the folder merely lies inside a repository
     edited = bool(repository and commit and repository.is_edited(folder))
     name = kind if kind == "working tree" else public_path(spec.what or "")
+    if name.partition("/")[0] in ("", ".", ".."):  # it is not inside the current folder
+        spec = replace(spec, label=spec.label or as_text(folder.resolve().name))
     identity = _identity(spec, kind, name, commit, edited)
     return _frozen(spec, identity, FolderTree(folder), start, workspace)
 
@@ -175,6 +177,6 @@ def _identity(
         commit=commit,
         edited=edited,
         entry=spec.entry,
-        adapter=spec.adapter and public_path(spec.adapter),
+        adapter=spec.adapter and public_path(spec.adapter, nearby=True),
         own_python=spec.python is not None,
     )

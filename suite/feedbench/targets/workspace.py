@@ -136,13 +136,18 @@ class Workspace:
                 shutil.rmtree(mirror, ignore_errors=True)
 
 
-def public_path(typed: str) -> str:
-    """A path that a result may hold: from the current folder, or else only its last part."""
+def public_path(typed: str, *, nearby: bool = False) -> str:
+    """A path that a result may hold, and that a command can be run with from the current folder.
+
+    One outside that folder is spelled only if it was typed from there, or `nearby` allows it. Else,
+    and wherever it would tell of the home folder, a placeholder stands before its last part.
+    """
     path, here = Path(typed).expanduser().resolve(), Path.cwd().resolve()
-    above_home = here in Path.home().parents
-    if path != here and path.is_relative_to(here) and not above_home:
-        return as_text(path.relative_to(here).as_posix())
-    return as_text(path.name)
+    fork = next((top for top in (here, *here.parents) if path.is_relative_to(top)), None)
+    allowed = fork == here or nearby or not (typed.startswith("~") or Path(typed).is_absolute())
+    if not (fork and fork.name and allowed) or fork in Path.home().parents:
+        return as_text(f"/path/to/{path.name}")
+    return as_text(Path(os.path.relpath(path, here)).as_posix())
 
 
 def as_text(name: str) -> str:

@@ -1,55 +1,52 @@
 """A stored plan, checked, with its files found on this machine."""
 
 import math
-from collections.abc import Sequence
-from pathlib import Path
 
 from msgspec.structs import replace
 
 from feedbench.errors import InputError
-from feedbench.jobs.reproduce.trust import tracked
+from feedbench.jobs.reproduce.trust import Trusted, own_copy
 from feedbench.sampling.records import MAX_SAMPLES, Limits, Plan
-from feedbench.targets.git import Repository
 
 
-def local_plan(
-    stored: Plan,
-    repository: Repository | None,
-    workloads: Sequence[str],
-    corpus: Path | None,
-    limits: Limits,
-) -> Plan:
-    """`workloads`, `corpus` and `limits` are the user's."""
+def local_plan(stored: Plan, trusted: Trusted, limits: Limits) -> Plan:
+    """`limits` are the user's."""
     _check(stored)
-    named = {Path(name).name: name for name in workloads}
-    own_workloads = [
-        named.get(Path(name).name) or _file(repository, name, "workload file", "-w")
-        if name.endswith(".py")
-        else name
-        for name in stored.workloads
-    ]
-    own_corpus = stored.corpus and str(
-        corpus or _file(repository, stored.corpus, "corpus", "--corpus")
+    return replace(
+        stored,
+        workloads=[_workload(name, trusted) for name in stored.workloads],
+        corpus=stored.corpus and (trusted.corpus or _data(stored.corpus, "corpus", trusted)),
+        tokenizer=stored.tokenizer
+        and (trusted.tokenizer or _data(stored.tokenizer, "tokenizer", trusted)),
+        limits=_limits(stored.limits, limits),
+        reach=None,
     )
-    own_limits = _limits(stored.limits, limits)
-    return replace(stored, workloads=own_workloads, corpus=own_corpus, limits=own_limits)
 
 
-def _limits(stored: Limits, given: Limits) -> Limits:
+def _limits(stored: Limits, own: Limits) -> Limits:
     """The stored ones where the user set none, but never more memory than the user allows."""
     usual = Limits()
     return Limits(
-        timeout=stored.timeout if given.timeout == usual.timeout else given.timeout,
-        memory=min(stored.memory, usual.memory) if given.memory == usual.memory else given.memory,
+        timeout=stored.timeout if own.timeout == usual.timeout else own.timeout,
+        memory=min(stored.memory, usual.memory) if own.memory == usual.memory else own.memory,
     )
 
 
-def _file(repository: Repository | None, name: str, what: str, option: str) -> str:
-    if path := tracked(repository, name):
+def _workload(name: str, trusted: Trusted) -> str:
+    if found := own_copy(name, trusted.workloads) if name.endswith(".py") else name:
+        return found
+    raise InputError(
+        f"the result would run the workload file {name!r}, which [tool.feedbench] does not name;"
+        " if you trust it, name your copy with -w"
+    )
+
+
+def _data(name: str, option: str, trusted: Trusted) -> str:
+    if path := trusted.tracked(name):
         return str(path)
     raise InputError(
-        f"the result names the {what} {name!r}, which is no file of the current repository; if you"
-        f" trust it, name your copy with {option}"
+        f"the result names the {option} {name!r}, which is no file of the current repository; if"
+        f" you trust it, name it with --{option}"
     )
 
 

@@ -8,8 +8,7 @@ from pathlib import Path
 import msgspec
 
 from feedbench.errors import InputError
-from feedbench.jobs.reproduce.trust import is_tracked, tracked
-from feedbench.targets.git import Repository
+from feedbench.jobs.reproduce.trust import Trusted, own_copy
 from feedbench.targets.model import Identity, Target
 from feedbench.targets.peers import PEERS
 from feedbench.targets.resolve import BUILT_INS, resolve_all
@@ -25,7 +24,7 @@ def local_targets(
     stored: Sequence[Identity],
     words: Sequence[str],
     shared: Spec,
-    repository: Repository | None,
+    trusted: Trusted,
     workspace: Workspace,
 ) -> list[Target]:
     """Under their stored labels. `words` and `shared` are the user's. Nothing of them is run."""
@@ -33,7 +32,7 @@ def local_targets(
     specs, refusals = [], []
     for identity in stored:
         try:
-            specs.append(_spec(identity, named.get(identity.label), shared, repository))
+            specs.append(_spec(identity, named.get(identity.label), shared, trusted))
         except _UntrustedError as error:
             refusals.append(f"{identity.label!r} {error}")
     if refusals:
@@ -44,7 +43,7 @@ def local_targets(
     targets = []
     for identity, spec, target in zip(stored, specs, resolve_all(specs, workspace), strict=True):
         if identity.label not in named:
-            _require_tracked_parser(identity.label, spec, target, repository)
+            _require_tracked_parser(identity.label, spec, target, trusted)
         relabelled = msgspec.structs.replace(target.identity, label=identity.label)
         targets.append(replace(target, identity=relabelled))
     return targets
@@ -69,30 +68,50 @@ def _by_label(words: Sequence[str], labels: Sequence[str]) -> dict[str, str]:
     return named
 
 
-def _spec(stored: Identity, word: str | None, shared: Spec, repository: Repository | None) -> Spec:
-    own = parse_spec(word, Spec(None)) if word is not None else Spec(_what(stored, repository))
-    python = own.python or shared.python
-    if stored.own_python and not python and word is None:
+def _spec(stored: Identity, word: str | None, shared: Spec, trusted: Trusted) -> Spec:
+    unnamed = replace(shared, entry=None, adapter=None)
+    own = (
+        replace(unnamed, what=_what(stored, trusted)) if word is None else parse_spec(word, unnamed)
+    )
+    if stored.own_python and stored.project not in PEERS and not own.python and word is None:
         raise _UntrustedError("ran in an interpreter of its own (add ,python=PATH or --python)")
     if own.entry or own.adapter or own.what in BUILT_INS:
-        return replace(own, python=python)
+        return own
     if own.what == "installed":  # its entry could be any class on this machine
-        return replace(shared, what=own.what, python=python)
-    adapter = stored.adapter and (shared.adapter or _adapter(stored.adapter, repository))
+        return replace(own, entry=shared.entry, adapter=shared.adapter)
     entry = None if own.what in PEERS else stored.entry
-    return replace(own, python=python, entry=entry, adapter=adapter)
+    return replace(
+        own,
+        entry=_allowed("entry", entry, trusted.entries, shared.entry),
+        adapter=_allowed("adapter", stored.adapter, trusted.adapters, shared.adapter),
+    )
 
 
-def _what(stored: Identity, repository: Repository | None) -> str | None:
+def _allowed(
+    option: str, stored: str | None, configured: Sequence[str], named: str | None
+) -> str | None:
+    """The user's or the project's own value, where the result has one."""
+    if not stored:
+        return None
+    matching = own_copy(stored, [*filter(None, [named]), *configured])
+    if not (matching or named):
+        raise _UntrustedError(
+            f"would run the {option} {stored!r}, which [tool.feedbench] does not name (add"
+            f" ,{option}=... or --{option})"
+        )
+    return matching or named
+
+
+def _what(stored: Identity, trusted: Trusted) -> str | None:
     """None for the working tree."""
     if stored.kind == "built-in" and stored.name in BUILT_INS:
         return stored.name
     if stored.kind in ("built-in", "installed"):
         raise _UntrustedError(f"is the installed package {stored.name!r}")
-    if not repository:
+    if not (repository := trusted.repository):
         raise _UntrustedError(f"is a {stored.kind}, and this is no git repository")
     if stored.kind == "folder":
-        if folder := tracked(repository, stored.name):
+        if folder := trusted.tracked(stored.name):
             return str(folder)
         raise _UntrustedError(
             f"is the folder {stored.name!r}, which this repository does not track"
@@ -107,22 +126,12 @@ def _what(stored: Identity, repository: Repository | None) -> str | None:
     return commit
 
 
-def _adapter(stored: str, repository: Repository | None) -> str:
-    file, _, name = stored.rpartition(":")
-    path = tracked(repository, file) if file.endswith(".py") else None
-    if not (path and path.suffix == ".py"):
-        raise _UntrustedError(f"needs the adapter {stored!r} (add ,adapter=... or --adapter)")
-    return f"{path}:{name}"
-
-
-def _require_tracked_parser(
-    label: str, spec: Spec, target: Target, repository: Repository | None
-) -> None:
+def _require_tracked_parser(label: str, spec: Spec, target: Target, trusted: Trusted) -> None:
     """An entry is looked for among untracked files too, and one of those may be the result's."""
     marker = target.layout.marker
     if target.identity.kind in ("folder", "working tree") and marker:
-        assert repository
-        if not is_tracked(repository, Path(spec.what or repository.top, marker)):
+        assert trusted.repository
+        if not trusted.tracks(Path(spec.what or trusted.repository.top, marker)):
             raise InputError(
                 f"the parser of {label!r} would be {marker!r}, which this repository does not"
                 " track; if you trust it, name the target: feedbench reproduce RESULT LABEL=TARGET"

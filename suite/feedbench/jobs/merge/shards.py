@@ -2,17 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from itertools import zip_longest
+from itertools import islice, zip_longest
 
 from msgspec.structs import asdict, replace
 
 from feedbench.errors import InputError
+from feedbench.jobs.compare.model import Place
 from feedbench.result.model import Result
-from feedbench.sampling.records import Case, Shard
+from feedbench.sampling.records import Build, Case, Shard
 
 Parts = Mapping[str, Result]  # by the names that the user knows them by
 
-_MISSING_NAMED = 8
+_MOST_NAMED = 8
 
 
 def by_platform(parts: Parts) -> dict[str, Result]:
@@ -29,9 +30,9 @@ def by_platform(parts: Parts) -> dict[str, Result]:
 
 def _as_one_table(platforms: Parts) -> dict[str, Result]:
     """Side by side they share one error rate, as shards do, so each interval is a little wider."""
-    share = Shard(1, 1, table_cases=sum(len(result.cases) for result in platforms.values()))
+    size = sum(len(result.cases) for result in platforms.values())
     return {
-        name: replace(result, plan=replace(result.plan, shard=share), platforms=list(platforms))
+        name: replace(result, table_size=size, platforms=list(platforms))
         for name, result in platforms.items()
     }
 
@@ -49,13 +50,28 @@ def _joined(platform: str, parts: Parts) -> Result:
         machine=machine,
         other_machines=others,
         platforms=[],
+        table_size=None,
         lanes=max(shard.lanes for shard in shards),
         seconds=max(shard.seconds for shard in shards),
-        builds={label: build for shard in shards for label, build in shard.builds.items()},
+        builds=_joined_builds(shards),
         problems=[problem for shard in shards for problem in shard.problems],
         behaviours=[behaviour for shard in shards for behaviour in shard.behaviours],
         samples=[sample for shard in shards for sample in shard.samples],
     )
+
+
+def _joined_builds(shards: Sequence[Result]) -> dict[str, Build]:
+    """Where shards loaded different files, no source hash is that of the whole table."""
+    builds: dict[str, Build] = {}
+    for label, build in (each for shard in shards for each in shard.builds.items()):
+        known = builds.get(label, build)
+        builds[label] = replace(
+            build,
+            source_hash=build.source_hash if build.source_hash == known.source_hash else "",
+            streams=build.streams or known.streams,
+            dependencies=known.dependencies | build.dependencies,
+        )
+    return builds
 
 
 def _shard(part: Result) -> Shard:
@@ -70,21 +86,21 @@ def _in_order(platform: str, parts: Parts) -> list[Result]:
         if (twin := names.setdefault(shard.number, name)) != name:
             what = f"shard {shard.number}/{shard.of}" if shard.of > 1 else "the whole table"
             raise InputError(f"{what} for {platform} is doubled: {twin} and {name}")
-    if missing := [f"{n}/{shard.of}" for n in range(1, shard.of + 1) if n not in names]:
-        listed = ", ".join(missing[:_MISSING_NAMED]) + ", …" * (len(missing) > _MISSING_NAMED)
-        raise InputError(f"{platform} is missing shard {listed}")
+    if len(names) != shard.of or max(names) != shard.of:
+        missing = (f"{n}/{shard.of}" for n in range(1, shard.of + 1) if n not in names)
+        raise InputError(f"{platform} is missing shard {', '.join(islice(missing, _MOST_NAMED))}")
     return [parts[names[number]] for number in sorted(names)]
 
 
 def _in_table_order(shards: Sequence[Result]) -> list[Case]:
     """Undoes the dealing, which went round the shards from the smallest size up."""
-    hands = [sorted(shard.cases, key=lambda case: case.size) for shard in shards]
+    hands = [sorted(shard.cases, key=lambda case: case.asked_size or case.size) for shard in shards]
     dealt = [case for turn in zip_longest(*hands) for case in turn if case]
     if len({case.name for case in dealt}) != len(dealt):
         twice = next(case for case in dealt if sum(c.name == case.name for c in dealt) > 1)
         raise InputError(f"two shards hold {twice.name}; they were dealt from different workloads")
-    rows = list(dict.fromkeys((case.workload, case.chunk) for case in dealt))
-    return sorted(dealt, key=lambda case: (rows.index((case.workload, case.chunk)), case.size))
+    rows = {row: n for n, row in enumerate(dict.fromkeys(Place.of(case)[:3] for case in dealt))}
+    return sorted(dealt, key=lambda case: (rows[Place.of(case)[:3]], case.size))
 
 
 def _check_agreement(parts: Parts, traits: Callable[[Result], Mapping[str, object]]) -> None:
@@ -97,8 +113,9 @@ def _check_agreement(parts: Parts, traits: Callable[[Result], Mapping[str, objec
 
 
 def _table_traits(part: Result) -> dict[str, object]:
-    traits = asdict(replace(part.plan, shard=None)) | {
+    traits = asdict(replace(part.plan, shard=None, reach=None)) | {
         "feedbench version": part.feedbench,
+        "method": part.method,
         "number of cases": _shard(part).table_cases,
         "targets": [target.label for target in part.targets],
     }
@@ -116,5 +133,7 @@ def _platform_traits(part: Result) -> dict[str, object]:
 
 
 def _input_traits(result: Result) -> dict[str, object]:
+    """A slow machine may have made a case smaller, and then it has another input."""
     hashes = {f"the input of {case.name}": case.input_hash[:12] for case in result.cases}
-    return {"cases": [case.name for case in result.cases], **hashes}
+    asked = [replace(case, size=case.asked_size or case.size).name for case in result.cases]
+    return {"cases": asked, **hashes}

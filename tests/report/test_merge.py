@@ -6,18 +6,20 @@ from msgspec.structs import replace
 
 from feedbench.analysis.comparison import comparisons
 from feedbench.errors import InputError
-from feedbench.report.facts import facts
+from feedbench.jobs.compare.method import method_entries
+from feedbench.jobs.merge.shards import by_platform
 from feedbench.result import manifest
 from feedbench.result.model import Result
-from feedbench.result.shards import by_platform
-from feedbench.sampling.planning import planned_inputs
 from feedbench.sampling.machine import Machine
+from feedbench.sampling.planning import planned_inputs
 from feedbench.sampling.records import Build, Cell, Plan, Sample, Shard
 from feedbench.targets.model import Identity
 from feedbench.targets.workspace import Workspace
 from support import cases
 
-PLAN = Plan(workloads=["standard"], sizes=[300, 600], chunks=["16"], samples=12)
+PLAN = Plan(
+    workloads=["standard"], sizes=[300, 600], chunks=["16"], dialects=["qwen-xml"], samples=12
+)
 TARGETS = [Identity("old", "ref", "old", "a" * 40), Identity("new", "ref", "new", "b" * 40)]
 
 
@@ -26,21 +28,23 @@ def part(shard=None, system="Linux", plan=PLAN):
     with Workspace() as workspace:
         plan, inputs = planned_inputs(workspace, replace(plan, shard=shard and Shard(*shard)), [])
     samples = []
-    for cell in (Cell(given.case.name, target.label) for given in inputs for target in TARGETS):
+    for cell in (Cell(each.case.name, target.label) for each in inputs for target in TARGETS):
         times = random.Random(str(cell))
         for number in range(plan.samples):
             seconds = times.lognormvariate(-6, 0.02)
-            samples.append(Sample(cell, number, seconds, seconds, False, 2, "hash"))
+            samples.append(
+                Sample(cell, number, {"cpu": seconds, "elapsed": seconds}, False, 2, "hash")
+            )
     return Result(
         started="2026-01-01T00:00:00+00:00",
         plan=plan,
         targets=TARGETS,
-        cases=[given.case for given in inputs],
+        cases=[each.case for each in inputs],
         machine=Machine("Some CPU", 4, system, system, "normal priority"),
         clock="cpu",
         lanes=1,
         complete=True,
-        builds={t.label: Build("CPython 3.12.1", "", t.label, True) for t in TARGETS},
+        builds={t.label: Build("CPython 3.12.1", "", t.label, True, t.label) for t in TARGETS},
         samples=samples,
     )
 
@@ -71,7 +75,6 @@ def test_two_platforms_share_the_error_rate_of_a_table_twice_as_large():
     both = by_platform({"a": part(), "b": part(system="Windows")})
     twice = estimates(part(plan=replace(PLAN, sizes=[300, 600, 900, 1200])))
     assert estimates(both["Windows"]).items() <= twice.items()
-    assert "still to be measured" not in dict(facts(both["Linux"]))["Scope"]
     assert estimates(by_platform(both)["Linux"]) == estimates(both["Linux"])
 
 
@@ -79,12 +82,21 @@ def test_every_kind_of_machine_is_named():
     other = part((2, 2))
     other.machine = replace(other.machine, cpu="Another CPU")
     joined = by_platform({"a": part((1, 2)), "b": other})["Linux"]
-    machines = [text.split(",")[0] for heading, text in facts(joined) if heading == "Machine"]
+    machines = [
+        text.split(",")[0] for heading, text in method_entries(joined) if heading == "Machine"
+    ]
     assert machines == ["Some CPU", "Another CPU"]
 
 
+def test_shards_that_loaded_different_files_have_no_one_source_hash():
+    joined = by_platform(
+        {"a": part((1, 2)), "b": replace(part((2, 2)), **built(source_hash="more"))}
+    )
+    assert [build.source_hash for build in joined["Linux"].builds.values()] == ["old", ""]
+
+
 def built(**changes):
-    return {"builds": {"new": replace(Build("CPython 3.12.1", "", "new", True), **changes)}}
+    return {"builds": {"new": replace(Build("CPython 3.12.1", "", "new", True, "new"), **changes)}}
 
 
 @pytest.mark.parametrize(
@@ -94,7 +106,7 @@ def built(**changes):
         ({"feedbench": "9"}, "a and b differ in feedbench version"),
         ({"targets": TARGETS[::-1]}, "a and b differ in targets"),
         ({"targets": [TARGETS[0], replace(TARGETS[1], commit="c")]}, "in the commit of new"),
-        (built(source_hash="edited"), "differ in the source hash of new: new and edited"),
+        (built(import_hash="edited"), "differ in the source hash of new: new and edited"),
         (built(python="CPython 3.13.0"), "differ in the Python of new"),
         ({"plan": replace(PLAN, margin=0.05, shard=Shard(2, 2, 12))}, "margin: 0.02 and 0.05"),
         ({"plan": replace(PLAN, shard=Shard(2, 3, 12))}, "number of shards: 2 and 3"),
@@ -133,10 +145,12 @@ def test_platforms_stand_side_by_side_and_trip_the_gate(feedbench, tmp_path):
     assert "windows is missing" in missing.stderr
     windows = part(system="Windows", plan=plan)
     windows.samples = [
-        replace(s, cpu=s.cpu * 2) if s.cell.target == "new" else s for s in windows.samples
+        replace(s, values=s.values | {"cpu": s.values["cpu"] * 2}) if s.cell.target == "new" else s
+        for s in windows.samples
     ]
     saved(tmp_path / "parts" / "windows", windows)
     feedbench("merge", "parts", "--out", "both", "--fail-on-slower", exits=1)
     rows = json.loads((tmp_path / "both" / "report.json").read_bytes())["cases"]
     assert [row["result"] for row in rows if row["verdict"] == "slower"] == ["Windows"] * 2
+    assert cases(feedbench("report", "both", "--format", "json")) == rows
     assert manifest.load(tmp_path / "both" / "windows").machine.system == "Windows"

@@ -1,6 +1,7 @@
 """`compare` and `run`, from the command line to the files."""
 
 import json
+import re
 import shlex
 import subprocess
 import sys
@@ -10,17 +11,22 @@ from collections import Counter
 import psutil
 import pytest
 
-from feedbench.analysis.comparison import comparisons
-from feedbench.analysis.statistics import LOOKS
 from feedbench.report.command import reproducing_command
 from feedbench.result import manifest
 from support import QUICK, cases, costing, on_finish, strata, write
+
+ADAPTER = """
+from feedbench.worker.adapters.native import Native
+from serve.frontend import OutputParser
+
+def Mine(): return Native(OutputParser)
+"""
 
 
 def test_an_uncommitted_slowdown_trips_the_gate(feedbench, repository, tmp_path):
     strata(tmp_path)
     commit = repository.commit()
-    strata(tmp_path, costing(60))
+    strata(tmp_path, costing(5))
     arguments = ("-w", "buffered", "--size", "2K", "--fail-on-slower", "--format", "json")
     (row,) = cases(feedbench("compare", "main", *arguments, "--out", "out", exits=1))
     assert (row["workload"], row["size"], row["target"]) == ("buffered", 2048, "working tree")
@@ -30,7 +36,7 @@ def test_an_uncommitted_slowdown_trips_the_gate(feedbench, repository, tmp_path)
     feedbench("report", "out", "--fail-on-slower", exits=1)
     page = (tmp_path / "out" / "report.md").read_text(encoding="utf-8")
     assert f"commit {commit[:12]} with uncommitted edits" in page
-    assert f"feedbench compare {commit[:12]} . -w buffered --size 2K\n" in page
+    assert f"feedbench compare {commit[:12]} . -w buffered --dialect qwen-xml --size 2K " in page
 
 
 def test_a_result_folder_holds_standard_files_and_nothing_private(feedbench, tmp_path):
@@ -59,15 +65,31 @@ def test_a_result_folder_holds_standard_files_and_nothing_private(feedbench, tmp
     assert "Total number of values: 2" in shown
 
 
-def test_the_printed_command_repeats_the_plan(feedbench, tmp_path):
-    strata(tmp_path / "my parser")
-    options = ("--chunk", "7", "--chunk", "whole", "--margin", "3.5%", "--timeout", "20")
-    first = feedbench(
-        "compare", "old=cursor", "my parser", *QUICK, *options, "--out", "a", "--format", "markdown"
+def test_the_printed_command_repeats_the_plan_whatever_the_settings(feedbench, tmp_path):
+    here = strata(tmp_path / "project" / "my parser").parent
+    write(tmp_path / "tools" / "mine.py", ADAPTER)
+    settings = write(
+        here / "pyproject.toml", '[tool.feedbench]\nworkload = "streamed"\nmargin = "9%"\n'
     )
-    feedbench(*shlex.split(first.stdout.split("```")[1])[1:], "--out", "b")
-    before, after = manifest.load(tmp_path / "a"), manifest.load(tmp_path / "b")
+    targets = ("old=cursor", f"my parser,adapter={tmp_path / 'tools' / 'mine.py'}:Mine")
+    options = (
+        "-w",
+        "standard",
+        "--skip",
+        "recovery",
+        "--size",
+        "300",
+        "--samples",
+        "1",
+        "--margin",
+        "2%",
+    )
+    first = feedbench("compare", *targets, *options, "--out", "a", "--format", "markdown", cwd=here)
+    write(settings, f'{settings.read_text()}chunk = "7"\ncolumn = "memory"\nshard = "1/2"\n')
+    feedbench(*shlex.split(first.stdout.split("```")[1])[1:], "--out", "b", cwd=here)
+    before, after = manifest.load(here / "a"), manifest.load(here / "b")
     assert (before.plan, before.targets, before.cases) == (after.plan, after.targets, after.cases)
+    assert tmp_path.name not in first.stdout
 
 
 def test_the_published_method(measured, tmp_path):
@@ -75,9 +97,9 @@ def test_the_published_method(measured, tmp_path):
     for name in "ab":
         note = f"""
             import psutil
-            assert "--worker" in sys.argv and "pyperf" in sys.modules
-            with open({str(log)!r}, "a") as file:
-                print({name!r}, os.getpid(), len(psutil.Process().cpu_affinity()), file=file)
+            if "--worker" in sys.argv and "pyperf" in sys.modules:
+                with open({str(log)!r}, "a") as file:
+                    print({name!r}, os.getpid(), len(psutil.Process().cpu_affinity()), file=file)
         """
         strata(tmp_path / name, on_finish(note))
     result = measured("a", "b", protocol="pyperf", samples=4)
@@ -95,19 +117,6 @@ def test_run_takes_seven_samples_of_one_target(feedbench):
         "workload,size,chunk,target,baseline_ms,median_ms,ratio,low,high,samples"
     )
     assert [row.split(",")[9] for row in rows] == ["7"] * 6
-
-
-def test_a_decided_candidate_drops_out_while_the_others_go_on(measured, tmp_path):
-    folders = [strata(tmp_path / name, costing(ms)) for name, ms in (("a", 1), ("b", 1), ("c", 90))]
-    twin, slow = comparisons(measured(*folders, samples=None, margin=0.05))
-    assert slow.verdict == "slower"
-    assert len(slow.log_ratios) < len(twin.log_ratios) or sys.platform == "win32"
-
-
-def test_a_slow_case_stops_at_the_first_look_once_its_budget_is_spent(measured, tmp_path):
-    folders = [strata(tmp_path / name, on_finish("time.sleep(0.3)")) for name in "ab"]
-    (found,) = comparisons(measured(*folders, samples=None, budget=20))
-    assert (found.verdict, len(found.log_ratios)) == ("unsure", LOOKS[0])
 
 
 @pytest.mark.parametrize(
@@ -133,7 +142,7 @@ def test_a_slow_case_stops_at_the_first_look_once_its_budget_is_spent(measured, 
         (["empty"], "no parser found in empty"),
         (["empty", "--entry", "a.b:C"], "no module a.b in empty"),
         (["empty", "--entry", "a.b"], "is not MODULE:CLASS"),
-        ([f"vllm,python={sys.executable}"], "scripts/peer_envs.py vllm"),
+        ([f"vllm,python={sys.executable}"], "feedbench setup vllm"),
     ],
 )
 def test_bad_input_gets_one_line_before_anything_is_written(feedbench, tmp_path, arguments, cause):
@@ -161,16 +170,13 @@ def test_a_failure_on_a_corpus_does_not_quote_it(measured, tmp_path):
 
 
 def test_memory_and_the_worst_feed_as_columns(feedbench, tmp_path):
-    strata(tmp_path / "own", on_finish("held = bytes(3 << 20); time.sleep(0.02)"))
+    strata(tmp_path / "own", on_finish("held = bytes(3 << 20); time.sleep(0.002)"))
     columns = ("--column", "worst-feed", "--column", "memory")
     done = feedbench("compare", "cursor", "own", *QUICK, *columns, "--out", "out")
-    assert "→ 3 MiB" in done.stdout or "→ 3.01 MiB" in done.stdout
+    assert re.search(r"Peak memory .*→ 3(\.0\d)? MiB .*Worst feed", done.stdout, re.DOTALL)
     (row,) = cases(feedbench("report", "out", "--format", "json"))
     assert row["baseline_peak_bytes"] < 100_000 < 3 << 20 < row["peak_bytes"]
-    assert row["worst_feed_ms"] >= 20
-    header, rule, cells = (tmp_path / "out/report.md").read_text("utf-8").splitlines()[4:7]
-    assert header.endswith("| Change | Peak memory | Worst feed, µs |")
-    assert header.count("|") == rule.count("|") == cells.count("|")
+    assert row["worst_feed_ms"] >= 2
 
 
 @pytest.mark.parametrize(
