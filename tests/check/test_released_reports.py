@@ -20,8 +20,9 @@ GOLDEN = Path(__file__).with_name("golden")
 def assert_as_released(kind, document):
     old = json.loads((RELEASED / kind / "report.json").read_bytes())
     new = json.loads(json.dumps(document.data))
-    for case in old.get("cases", []) if kind == "scale" else []:
-        assert bool(case.pop("note")) == bool(new["cases"][old["cases"].index(case)]["note"])
+    for case, now in zip(old.get("cases", []), new.get("cases", []), strict=True):
+        assert bool(case.pop("note", None)) == bool(now.get("note"))  # its words have changed
+        assert set(case.pop("smallest", None) or ()) == set(now.get("smallest") or ())
     assert_survives(old, new)
     headings = next(csv.reader((RELEASED / kind / "report.csv").read_text("utf-8").splitlines()))
     assert set(headings) <= set(next(csv.reader(io.StringIO(csv_text(document.rows)))))

@@ -38,9 +38,10 @@ if TYPE_CHECKING:
 
 _METHOD = (
     "Each instrument has parses of its own. The time is taken with no profiler; py-spy's samples"
-    " divide it among functions and lines, and cProfile counts the calls. Time in a library counts"
-    " toward the line that called it. Allocation is what tracemalloc sees. A feed's time is its"
-    " least in several parses; finish counts as one."
+    " divide it among functions and lines, and cProfile counts the calls. What is not in the"
+    " target's code goes to reading its events and to the garbage collector. Time in a library"
+    " counts toward the line that called it. Allocation is what tracemalloc sees. A feed's time is"
+    " its least in several parses; finish counts as one."
 )
 
 
@@ -167,10 +168,8 @@ def _time_blocks(stored: Profiles, profile: Profile, number: int) -> Iterator[Bl
         yield Paragraph(f"{profile.target} takes {duration(profile.seconds)} a parse.")
         return
     anchor, own = partial(_anchor, number), own_seconds(profile)
-    said = f"{profile.target} takes {duration(profile.seconds)} a parse."
-    if duration(own) != duration(profile.seconds):
-        said += f" Shares are of the {duration(own)} in its code"
-        said += ", without the reading of events and the collector."
+    said = f"{profile.target}: shares of {duration(own)} in its code"
+    said += f", out of {duration(profile.seconds)} a parse."
     yield Only(["html"], [Heading(f"Where {profile.target} spends its time")])
     yield Paragraph(said)
     yield tables.line_table(profile, anchor)
