@@ -10,6 +10,7 @@ from feedbench.report.document import Block, Notes
 from feedbench.report.wording import listed
 from feedbench.result.model import from_format_1
 from feedbench.targets.model import Identity
+from feedbench_workloads.dialects import DEFAULT_DIALECT
 
 #: `shared`: an earlier version does the same. `project`: it is a published version's, or that of
 #: the version that others are judged against. `change`: any other, which is what fails a run.
@@ -63,6 +64,12 @@ def limits_block(faults: Iterable[tuple[str, str, Fault]]) -> Block:
             for target, own in found.items()
         ]
     )
+
+
+def lone_dialect(dialects: Iterable[str]) -> str:
+    """Opens the outcome of a table that has no column for its one dialect."""
+    names = set(dialects)
+    return f"In {names.pop()}, " if len(names) == 1 and DEFAULT_DIALECT not in names else ""
 
 
 def faults_from_format_1(fields: dict[str, Any]) -> dict[str, Any]:

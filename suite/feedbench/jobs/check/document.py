@@ -11,7 +11,7 @@ import msgspec
 from feedbench.jobs.check.corpus_blocks import corpus_blocks, corpus_outcome, misread_rows
 from feedbench.jobs.check.model import Check, Example, Outcome, sweep_chunks, sweep_size
 from feedbench.jobs.check.scores import scores
-from feedbench.jobs.faults import limits_block
+from feedbench.jobs.faults import limits_block, lone_dialect
 from feedbench.report import wording
 from feedbench.report.command import USUAL_PLAN, command_line, plan_options, target_word
 from feedbench.report.document import (
@@ -40,11 +40,12 @@ def document(check: Check) -> Document:
     scored, outcomes = scores(check), check.outcomes
     clauses = [_tally_clause(check, target.label) for target in check.targets if outcomes]
     clauses += [corpus_outcome(check, scored)] if scored else []
+    opening = lone_dialect(each.dialect for each in outcomes)
     words = [target_word(each, check.builds.get(each.label)) for each in check.targets]
     usual = msgspec.structs.replace(USUAL_PLAN, chunks=[])
     command = command_line("check", words, plan_options(check.plan, usual))
     blocks: list[Block] = [
-        Paragraph(f"{'; '.join(clauses)}." if clauses else "Nothing was checked."),
+        Paragraph(f"{opening}{'; '.join(clauses)}." if clauses else "Nothing was checked."),
         Paragraph("" if check.complete else "Partial result: the run was stopped.", warning=True),
         *_workload_blocks(outcomes),
         *(corpus_blocks(check, scored) if scored else ()),
@@ -157,7 +158,7 @@ def _dialect_table(outcomes: Sequence[Outcome], dialects: Sequence[str]) -> Tabl
 
 def _table(shown: Sequence[Outcome], outcomes: Sequence[Outcome]) -> Table:
     """Columns that would say the same in every row are left empty, and so left out."""
-    dialects = {each.dialect for each in outcomes} != {DEFAULT_DIALECT}
+    dialects = len({each.dialect for each in outcomes}) > 1
     targets = len({each.target for each in outcomes}) > 1
     effect = {True: Span("changes output", "fault"), False: Span("no effect")}
     streamed = {True: Span("equal final"), False: Span("differ from final", "fault")}

@@ -19,6 +19,7 @@ from feedbench.sampling.survey import fitted, patience
 from feedbench.targets.model import Target
 from feedbench.targets.workspace import Workspace
 from feedbench_workloads import Turn, Workload
+from feedbench_workloads.model import Writers
 from feedbench_workloads.variants import Variant
 
 _PARSES_IN_BUDGET = 8
@@ -53,17 +54,18 @@ def _together(wanted: Sequence[Wanted], plan: Plan) -> Wanted:
     if len(workloads) == 1:
         return first
 
+    writers = [each.build for each in workloads if isinstance(each.build, Writers)]
+
     def build(size: int) -> list[Turn]:
         return [turn for each in workloads for turn in each.turns(size, first.dialect)]
 
     def write(size: int, variant: Variant) -> list[Turn]:
-        return [turn for each in workloads for turn in each.writers[first.dialect](size, variant)]
+        return [turn for each in writers for turn in each.by_dialect[first.dialect](size, variant)]
 
     together = Workload(
         " + ".join(plan.workloads),
-        build,
+        Writers({first.dialect: write}) if len(writers) == len(workloads) else build,
         needs_streaming=any(workload.needs_streaming for workload in workloads),
-        writers={first.dialect: write} if all(each.varies for each in workloads) else {},
     )
     return first._replace(workload=together)
 

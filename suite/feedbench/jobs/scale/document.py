@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
-from feedbench.jobs.faults import limits_block
+from feedbench.jobs.faults import limits_block, lone_dialect
 from feedbench.jobs.scale import growth
 from feedbench.jobs.scale.curves import Curve, curves
 from feedbench.jobs.scale.model import USUAL_PLAN, WIDE_CHUNKS, Scaling
@@ -119,12 +119,13 @@ def _outcome(result: Scaling, found: Sequence[Curve]) -> str:
         faulty = sum(bool(curve.fault and not curve.fault.is_old_limit) for curve in own)
         return f"{target} {said}" + (f", with {count(faulty, 'fault')}" if faulty else "")
 
-    return "; ".join(clause(target.label) for target in result.targets) + "."
+    clauses = "; ".join(clause(target.label) for target in result.targets)
+    return f"{lone_dialect(curve.dialect for curve in found)}{clauses}."
 
 
 def _table(shown: Sequence[Curve], found: Sequence[Curve], tally: bool = False) -> Table:
     """Columns that would say the same in every row are left empty, and so left out."""
-    dialects = {curve.dialect for curve in found} != {DEFAULT_DIALECT}
+    dialects = len({curve.dialect for curve in found}) > 1
     targets = len({curve.target for curve in found}) > 1
 
     def steep_share(curve: Curve) -> str:
