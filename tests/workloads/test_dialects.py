@@ -73,10 +73,19 @@ def test_chunkings_know_markers_and_single_tokens(example):
     assert {token for token in dialect.single_tokens if token in text} <= set(by_tokens)
 
 
-def test_tokens_cut_a_tag_that_is_not_a_single_token():
-    tag = '<｜DSML｜invoke name="read">'
-    assert split(tag, "tags:1", "deepseek-v4") == [tag]
-    assert split(tag, "tokens", "deepseek-v4")[:3] == ["<", "｜DSML｜", "invoke"]
+@pytest.mark.parametrize(
+    ("dialect", "tokens"),
+    [
+        ("deepseek-v4", '<,｜DSML｜,inv,oke, name,=",read,">'),
+        ("deepseek-v4", "</,｜DSML｜,parameter,>"),
+        ("deepseek-v4", "</,｜DSML｜,tool,_c,alls,>"),
+        ("deepseek-v3.2", "<,｜DSML｜,function,_c,alls,>"),
+    ],
+)
+def test_tokens_cut_a_tag_where_its_tokenizer_does(dialect, tokens):
+    tag = tokens.replace(",", "")
+    assert split(tag, "tags:1", dialect) == [tag]
+    assert split(tag, "tokens", dialect) == tokens.split(",")
 
 
 def drop_one_at_a_time(items, fails):

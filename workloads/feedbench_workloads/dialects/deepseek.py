@@ -21,6 +21,12 @@ class DeepSeek(Dialect):
             *(f'<{mark}parameter name="', f"</{mark}parameter>"),
         )
 
+    @property
+    def token_pattern(self) -> str:
+        """Tags are cut where DeepSeek's tokenizer cuts them, since parsers rely on those places."""
+        start = f"</(?={_MARK})|(?<={_MARK})(?:inv|function| ?parameter)"
+        return f"{super().token_pattern}|{start}|(?<={_MARK}tool)_c|(?<={_MARK}function)_c"
+
     def with_calls(self, scenario: Scenario) -> str:
         mark = self._mark
         lines = [scenario.content, "", self.opener]
