@@ -77,13 +77,13 @@ def main() -> None:
     options.add_argument("--first-seed", type=int, default=1)
     options.add_argument("--work", type=int, default=580_000, help="loop turns in one parse")
     options.add_argument("--asv", type=Path, help="run this asv in place of feedbench")
-    given = options.parse_args()
+    asked = options.parse_args()
     right, times = 0, []
-    for seed in range(given.first_seed, given.first_seed + given.runs):
+    for seed in range(asked.first_seed, asked.first_seed + asked.runs):
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
             folder = Path(scratch, "project")
-            good, culprit = build(folder, SHAPES[given.shape], given.work, random.Random(seed))
-            outcome = asv_find(given.asv, folder) if given.asv else bisect(folder, good)
+            good, culprit = build(folder, SHAPES[asked.shape], asked.work, random.Random(seed))
+            outcome = asv_find(asked.asv, folder) if asked.asv else bisect(folder, good)
         hit = outcome.candidates == ([culprit] if culprit else [])
         right += hit
         times.append(outcome.seconds)
@@ -106,8 +106,8 @@ def build(folder: Path, shape: Shape, work: int, chance: random.Random) -> tuple
     def files(number: int) -> dict[str, str]:
         if number and number not in touching:
             return _other_file(chance.randrange(shape.other_files), number)
-        turns = round(work * (1 + shape.slowdown * (number >= touching[place])))
-        ending = "import a_missing_module\n" * (number in broken)
+        turns = round(work * (1 + shape.slowdown) if number >= touching[place] else work)
+        ending = "import a_missing_module\n" if number in broken else ""
         changed = {"serve/frontend.py": f"{base}{PARSER.format(work=turns)}# {number}\n{ending}"}
         for other in range(0 if number else shape.other_files):
             changed |= _other_file(other, 0)

@@ -15,7 +15,6 @@ from pathlib import Path
 from typing import Any
 
 from feedbench.targets import rescan_cursor
-from feedbench.targets.git import Repository
 
 NIGHTS = range(1, 31)
 IDLE, STEP, FIX, CREEP, ACCEPT = 4, 7, 11, 15, 27  # the night on which each happens
@@ -36,14 +35,19 @@ class OutputParser(Cursor):
 """
 
 
+def git(folder: Path, *words: str) -> str:
+    done = subprocess.run(["git", *words], cwd=folder, capture_output=True, text=True, check=True)
+    return done.stdout.strip()
+
+
 class Project:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.culprit = ""
-        self._source = Repository(folder / "source")
+        self._source = folder / "source"
         (folder / "source" / "serve").mkdir(parents=True)
-        self._source.run("init", "-b", "main")
-        self._source.run("init", "--bare", "-b", "main", "../origin.git")
+        git(self._source, "init", "-b", "main")
+        git(self._source, "init", "--bare", "-b", "main", "../origin.git")
 
     def work_a_day(self, night: int) -> None:
         if night == IDLE:
@@ -51,12 +55,12 @@ class Project:
         self._commit(night - 1, f"Start day {night}")
         changed = self._commit(night, f"Work on day {night}")
         self._commit(night, f"End day {night}")
-        self._source.run("push", "../origin.git", "main")
+        git(self._source, "push", "../origin.git", "main")
         if night == STEP:
             self.culprit = changed
 
     def run(self, night: int) -> tuple[int, dict[str, Any]]:
-        Repository(self.folder).run("clone", "origin.git", clone := f"night-{night}")
+        git(self.folder, "clone", "origin.git", clone := f"night-{night}")
         anchor = ("--anchor", "HEAD") if night == ACCEPT else ()
         done = self.feedbench(clone, "nightly", "--night", str(night), *_OPTIONS, *anchor)
         return done.returncode, json.loads(done.stdout)["cases"][0]
@@ -73,10 +77,10 @@ class Project:
         creep = CREEP_SIZE ** max(min(night + 1, ACCEPT) - CREEP, 0)
         parser = _PARSER.format(work=round(5000 * step * creep))
         text = f"{Path(rescan_cursor.__file__).read_text(encoding='utf-8')}{parser}# {subject}\n"
-        (self._source.top / "serve" / "frontend.py").write_text(text, encoding="utf-8")
-        self._source.run("add", ".")
-        self._source.run(*_AUTHOR, "commit", "-m", subject)
-        return self._source.text("rev-parse", "HEAD")
+        (self._source / "serve" / "frontend.py").write_text(text, encoding="utf-8")
+        git(self._source, "add", ".")
+        git(self._source, *_AUTHOR, "commit", "-m", subject)
+        return git(self._source, "rev-parse", "HEAD")
 
 
 def allowed(night: int) -> set[str | None]:

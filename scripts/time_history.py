@@ -13,8 +13,9 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from feedbench.analysis.statistics import Estimate, judge
+from feedbench.jobs.bisect.model import Change, Commit
 from feedbench.jobs.history.folder import FolderHistory
-from feedbench.result.night import Change, Commit, Night, Regression, Row
+from feedbench.jobs.nightly.model import Night, Regression, Row
 from feedbench.sampling.records import DEFAULT_SIZES, Case
 from feedbench.sampling.selection import select_workloads
 
@@ -37,7 +38,7 @@ def commit(day: int) -> Commit:
 def change(since: int, ratio: float, platform: str) -> Change:
     seen, reach = ratio * random.lognormvariate(0, NOISE[platform]), 1 + 3 * NOISE[platform]
     estimate = Estimate(seen, seen / reach, seen * reach)
-    return Change(commit(since).hash, judge(estimate, MARGIN), *estimate)
+    return Change(commit(since).hash, judge(estimate, MARGIN), *estimate, 0.004, 0.004 * seen)
 
 
 def night(day: int, platform: str) -> Night:
@@ -49,7 +50,7 @@ def night(day: int, platform: str) -> Night:
         regression = Regression("step", (str(onset), commit(onset).hash), now, now, [commit(onset)])
         step = change(day - 1, slowdown if day == onset else 1, platform)
         drift = change(anchor, slowdown * (1 - (day - anchor) / 3000), platform)
-        rows.append(Row(case, step, drift, [regression] * (day >= onset)))
+        rows.append(Row(case, step, drift, [regression] if day >= onset else []))
     return Night(
         name=str(day),
         started=(datetime(2024, 1, 1, tzinfo=UTC) + timedelta(day)).isoformat(),

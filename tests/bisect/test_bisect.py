@@ -1,26 +1,33 @@
 """`bisect` and `bisect-step` on real repositories."""
 
+import contextlib
 import csv
 import json
 import shutil
+import signal
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
-from feedbench.analysis.bisection import Goal
-from feedbench.jobs.bisect.job import bisect
-from feedbench.jobs.bisect.measurer import CommitMeasurer
+from feedbench.jobs.bisect.goal import Goal
+from feedbench.jobs.bisect.measurer import Bench, CommitMeasurer
+from feedbench.jobs.bisect.measuring import bisect
+from feedbench.progress import Progress
 from feedbench.sampling.records import Plan
+from feedbench.targets.commits import Commits
 from feedbench.targets.git import Repository
 from feedbench.targets.spec import Spec
 from feedbench.targets.workspace import Workspace
 from support import GitRepository, on_finish, strata, write
 
+RELEASED = Path(__file__).parents[1] / "released" / "bisect"
 CASE = ("-w", "buffered", "--size", "2K")
 # A wide margin, so that only what was planted counts, however loaded the machine.
-QUICK = (*CASE, "--margin", "30%")
-PLAN = Plan(workloads=["buffered"], sizes=[2048], chunks=[], margin=0.3)
+QUICK = (*CASE, "--margin", "30%", "--dialect", "qwen-xml")
+PLAN = Plan(workloads=["buffered"], sizes=[2048], chunks=[], dialects=["qwen-xml"], margin=0.3)
 # Waits, since Windows' CPU clock is too coarse to burn a few milliseconds by.
 FAST, SLOW = on_finish("time.sleep(0.003)"), on_finish("time.sleep(0.02)")
 BROKEN = "import a_missing_module"
@@ -35,8 +42,16 @@ def commits(repository, *bodies):
     return made
 
 
-def search(repository, good, bad="HEAD", **choices):
-    return bisect(Repository(repository.folder), good, bad, PLAN, **choices)
+@contextlib.contextmanager
+def bench(repository, plan=PLAN, tell=print):
+    with Workspace() as workspace:
+        commits = Commits(Repository(repository.folder), Spec(None), workspace)
+        yield Bench(workspace, commits, plan, Progress(), tell)
+
+
+def search(repository, good, goal=None, **setting):
+    with bench(repository, **setting) as own:
+        return bisect(own, good, "HEAD", goal)
 
 
 def snapshot(folder):
@@ -53,7 +68,8 @@ def test_it_names_the_commit_and_touches_nothing(feedbench, tmp_path):
     done = feedbench("bisect", made[0], made[5], *QUICK, "--out", out, cwd=repository.folder)
 
     assert snapshot(repository.folder) == before
-    assert f"First slow commit:\n  {made[4][:12]} Change 4 <b>|é" in done.stdout
+    assert f"First slow commit\n\n- {made[4][:12]} Change 4 <b>|é" in done.stdout
+    assert " of about " in done.stderr and " s left" in done.stderr
     assert f"feedbench profile {made[3][:12]} {made[4][:12]} {' '.join(CASE)}" in done.stdout
     found = json.loads((out / "report.json").read_bytes())
     assert (found["first_bad"], found["candidates"]) == (made[4], [made[4]])
@@ -64,6 +80,14 @@ def test_it_names_the_commit_and_touches_nothing(feedbench, tmp_path):
         text = (out / page).read_text(encoding="utf-8")
         assert made[4][:12] in text and "<b>|" not in text
     assert (out / "commits.png").stat().st_size
+
+    released = json.loads((RELEASED / "report.json").read_bytes())
+    assert released.keys() <= found.keys()
+    for key in ("findings", "measured"):
+        assert released[key][0].keys() <= found[key][0].keys()
+    heading = (RELEASED / "report.csv").read_text().splitlines()[0]
+    assert (out / "report.csv").read_text(encoding="utf-8").startswith(heading)
+    assert json.loads(feedbench("report", out, "--format", "json").stdout) == found
 
 
 def test_a_speed_up_names_nobody_unless_it_is_sought(feedbench, repository):
@@ -77,7 +101,7 @@ def test_wrong_output_is_sought_unasked(feedbench, repository):
     made = commits(repository, FAST, FAST, WRONG, WRONG)
     found = json.loads(feedbench("bisect", made[0], "HEAD", *QUICK, "--format", "json").stdout)
     assert (found["find"], found["first_bad"]) == ("wrong", made[2])
-    assert found["explain"].startswith(f"feedbench check {made[2][:12]}")
+    assert found["explain"].startswith(f"feedbench check {made[1][:12]} {made[2][:12]}")
 
 
 def test_it_follows_the_case_that_shows_the_change(repository):
@@ -89,11 +113,13 @@ def test_it_follows_the_case_that_shows_the_change(repository):
     good = commits(repository, FAST)[0]
     strata(repository.folder, only_streamed)
     bad = repository.commit()
-    plan = Plan(workloads=["buffered", "streamed"], sizes=[2048], chunks=[], margin=0.3)
-    found = bisect(Repository(repository.folder), good, bad, plan)
-    assert (found.case.workload, found.first_bad) == ("streamed", bad)
-    other = bisect(Repository(repository.folder), good, bad, plan, case=found.ends.cases[0])
-    assert (len(other.ends.cases), other.candidates) == (1, [])
+    found = search(repository, good, plan=replace(PLAN, workloads=["buffered", "streamed"]))
+    assert ([trail.case.workload for trail in found.trails], found.first_bad) == (["streamed"], bad)
+
+
+def test_a_rise_in_memory_is_found(repository):
+    made = commits(repository, "pass", "pass", on_finish("bytearray(1 << 20)"))
+    assert search(repository, made[0], Goal.MEMORY).first_bad == made[2]
 
 
 READS_MANY_FILES = on_finish("""
@@ -116,11 +142,9 @@ def test_which_commits_are_suspects(repository, monkeypatch):
         write(repository.folder / file, "# changed")
         line.append(repository.commit())
     line.append(repository.commit("Nothing"))
-    with Workspace() as workspace:
-        measurer = CommitMeasurer(
-            workspace, Repository(Path.cwd()), line[:1], PLAN, Spec(None), print
-        )
-        suspects = measurer.suspects(dict(zip(line[1:], line, strict=False)), line[:1])
+    with bench(repository) as own:
+        measurer = CommitMeasurer(own, line[:1])
+        suspects = measurer.suspects(measurer.cases[0], dict(zip(line[1:], line, strict=False)))
     assert suspects == set(line[1 : 1 + len(PARSERS_FILES)])
 
 
@@ -162,7 +186,8 @@ def test_a_hidden_culprit_gives_the_range(repository):
     made += [repository.commit(), *commits(repository, SLOW)]
     found = search(repository, made[0])
     assert (found.first_bad, found.candidates) == (None, made[1:])
-    assert "a_missing_module" in found.skipped[made[1]] and "no parser" in found.skipped[made[2]]
+    skipped = found.trails[0].skipped
+    assert "a_missing_module" in skipped[made[1]] and "no parser" in skipped[made[2]]
 
 
 def test_an_interrupted_search_resumes(repository):
@@ -171,7 +196,7 @@ def test_an_interrupted_search_resumes(repository):
 
     def interrupt_the_third(message):
         first.append(message)
-        if sum(said.startswith("Measuring") for said in first) >= 3:
+        if sum(said.startswith("Step") for said in first) >= 3:
             raise KeyboardInterrupt
 
     before = snapshot(repository.folder)
@@ -180,10 +205,24 @@ def test_an_interrupted_search_resumes(repository):
     assert snapshot(repository.folder) == before
     assert search(repository, made[0], tell=second.append).first_bad == made[3]
     assert second[0] == "Resuming after 2 measurements"
-    assert next(said for said in second if said.startswith("Measuring")) == first[-1]
+    assert second[1].startswith("Step 3") and second[1][-12:] == first[-1][-12:]
     with pytest.raises(KeyboardInterrupt):  # a finished search leaves nothing to resume
         search(repository, made[0], tell=interrupt_the_third)
     assert first[-1] == first[0]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it cannot be sent Ctrl-C alone there")
+def test_a_stopped_command_keeps_its_work_and_takes_its_folder_again(feedbench, repository):
+    made = commits(repository, FAST, FAST, SLOW)
+    words = ["bisect", made[0], "HEAD", *QUICK, "--out", "out"]
+    command = [sys.executable, "-m", "feedbench", *words]
+    with subprocess.Popen(command, cwd=repository.folder, stderr=subprocess.PIPE) as process:
+        next(line for line in process.stderr if line.startswith(b"Step 2"))
+        process.send_signal(signal.SIGTERM)
+        process.stderr.read()
+    shutil.copytree(repository.folder / "out", repository.folder / "kept")
+    assert "The search was stopped" in feedbench("report", "kept").stdout
+    assert "Resuming after" in feedbench(*words).stderr
 
 
 def test_a_shallow_clone_gets_the_command_that_mends_it(feedbench, tmp_path):

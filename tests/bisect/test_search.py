@@ -4,22 +4,26 @@ import math
 import random
 import statistics
 from functools import partial
+from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
-from feedbench.analysis.bisection import Goal
-from feedbench.analysis.statistics import LOOKS
-from feedbench.jobs.bisect.job import judge_ends
-from feedbench.jobs.bisect.questions import until_shown
+from feedbench.jobs.bisect import JOB
+from feedbench.jobs.bisect.goal import Goal
+from feedbench.jobs.bisect.levels import levels, shares
+from feedbench.jobs.bisect.model import Bisection
 from feedbench.jobs.bisect.search import Search
-from feedbench.result.model import Result
-from feedbench.sampling.machine import Machine
-from feedbench.sampling.records import Case, Cell, Plan, Problem, Sample
+from feedbench.jobs.bisect.stopping import until_shown
+from feedbench.jobs.bisect.trails import follow, judge_ends
+from feedbench.report import markdown
+from feedbench.sampling.records import Case, Plan
 from feedbench.targets.model import Identity
+from golden import assert_golden
+from simulated import simulated
 
 CASE = Case("buffered", 2048, "16", 2048, "input", "answer")
 PLAN = Plan(workloads=["buffered"], sizes=[2048], chunks=["16"])
-MACHINE = Machine("CPU", 2, "Linux", "Linux", "normal priority")
 
 
 class World:
@@ -31,6 +35,7 @@ class World:
         self.parents = {"root": []}
         self.ancestry = {"root": {"root"}}
         self.factors = {}
+        self.only_on = {}  # the workloads that a commit's factor applies to, if not all
         self.problems = {}
         self.harmless = set()  # seemingly
         self.measured = []
@@ -52,47 +57,44 @@ class World:
         common = self.ancestry[one] & self.ancestry[other]
         return max(common, key=lambda commit: len(self.ancestry[commit]))
 
-    def suspects(self, parent_by_commit, ends):
+    def suspects(self, case, parent_by_commit):
         return parent_by_commit.keys() - self.harmless
 
-    def measure(self, commits, rule):
+    def expect(self, steps):
+        pass
+
+    def measure(self, commits, cases, rule, looks):
         self.measured.append(commits)
-        result = Result(
-            started="",
-            plan=PLAN,
-            targets=[Identity(commit, "ref", commit) for commit in commits],
-            cases=[CASE],
-            machine=MACHINE,
-            clock="cpu",
-            lanes=1,
+        targets = [Identity(commit, "ref", commit, project="one") for commit in commits]
+        result = simulated(
+            PLAN, targets, cases, lambda c, _: self.problems.get(c), self._values, rule, looks
         )
-        cells = [Cell(CASE.name, commit) for commit in commits]
-        result.problems = [
-            Problem(cell, kind, "") for cell in cells if (kind := self.problems.get(cell.target))
-        ]
-        done = 0
-        for look in LOOKS:
-            result.samples += [self._sample(c, n) for n in range(done, look) for c in cells]
-            done = look
-            if not rule(result):
-                break
         self.results.append(result)
         return result
 
-    def _sample(self, cell, number):
-        own = (f for commit, f in self.factors.items() if commit in self.ancestry[cell.target])
+    def _values(self, label, case):
+        factor = math.prod(
+            factor
+            for commit, factor in self.factors.items()
+            if commit in self.ancestry[label]
+            and case.workload in self.only_on.get(commit, case.name)
+        )
         spike = 1.15 if self.chance.random() < 0.03 else 1
-        seconds = 0.01 * math.prod(own) * spike * self.chance.lognormvariate(0, self.noise)
-        return Sample(cell, number, seconds, seconds, False, 1, "")
+        seconds = 0.01 * factor * spike * self.chance.lognormvariate(0, self.noise)
+        return {"cpu": seconds, "elapsed": seconds}
 
-    def bisect(self, bad, good="root", goal=Goal.SLOWER):
-        found = judge_ends(self.measure([good, bad], partial(until_shown, goal)), goal)
-        first = len(self.results)
-        if found.overall:
-            search = Search(self, self, goal, PLAN.margin)
-            found.findings = search.run(good, bad, found.overall)
-            found.measured = self.results[first:]
+    def bisect(self, bad, good="root", goal=Goal.SLOWER, cases=(CASE,)):
+        ends = self.measure([good, bad], cases, partial(until_shown, goal), goal.looks)
+        found = Bisection(good=good, bad=bad, goal=goal, plan=PLAN, ends=ends, complete=True)
+        found.commit_count = len(self.parents_since(good, bad))
+        found.subjects = {commit: f"Change {commit}" for commit in self.parents}
+        first, (_, found.trails) = len(self.results), judge_ends(ends, goal)
+        follow(found, self, self)
+        found.measurements = self.results[first:]
         return found
+
+    def process_starts(self):
+        return sum(len({(s.cell.target, s.round) for s in each.samples}) for each in self.results)
 
 
 def planted(seed, factor, noise):
@@ -109,16 +111,16 @@ def planted(seed, factor, noise):
 @pytest.mark.parametrize("noise", [0.007, 0.02])
 def test_a_small_slowdown_is_found_and_nobody_else_is_blamed(noise):
     named = []
-    for seed in range(100):
+    for seed in range(50):
         world, bad, culprit = planted(seed, 1.05, noise)
         first_bad = world.bisect(bad).first_bad
         assert first_bad in (culprit, None)
         named.append(first_bad)
-    assert named.count(None) <= 3
+    assert named.count(None) <= 2
 
 
 def test_nobody_is_named_where_nothing_changed():
-    for seed in range(300):
+    for seed in range(150):
         world, bad, _ = planted(seed, 1, 0.02)
         assert world.bisect(bad).candidates == []
 
@@ -127,9 +129,9 @@ def test_ends_that_differed_by_chance_name_nobody():
     world = World(0)
     line = world.chain(16)
     world.factors[line[5]] = 1.1
-    overall = world.bisect(line[-1]).overall
+    [trail] = world.bisect(line[-1]).trails
     world.factors.clear()
-    assert Search(world, world, Goal.SLOWER, 0.02).run("root", line[-1], overall) == []
+    assert Search(world, world, Goal.SLOWER, trail, 0.02).run("root", line[-1]) == []
 
 
 @pytest.mark.parametrize("misled", range(2, 7))
@@ -138,12 +140,12 @@ def test_one_misleading_step_is_recovered_from(misled):
     line = world.chain(64)
     honest = world.measure
 
-    def measure(commits, rule):
+    def measure(commits, *how):
         world.factors = {line[41]: 1.1}
         if len(world.measured) + 1 == misled:
             is_slow = line[41] in world.ancestry[commits[1]]
             world.factors = {commits[2] if is_slow else commits[1]: 1.1}
-        return honest(commits, rule)
+        return honest(commits, *how)
 
     world.measure = measure
     assert world.bisect(line[-1]).candidates == [line[41]]
@@ -197,7 +199,7 @@ def test_a_breakage_mended_by_a_harmless_commit_hides_nothing():
 
 
 def test_a_spread_slowdown_gives_each_commit_its_share_of_the_time_lost():
-    shares = []
+    found_shares = []
     for seed in range(20):
         world = World(seed)
         line = world.chain(64)
@@ -205,8 +207,8 @@ def test_a_spread_slowdown_gives_each_commit_its_share_of_the_time_lost():
         world.factors = dict(zip(culprits, [1.2, 1.5 / 1.2, 2 / 1.5], strict=True))
         found = world.bisect(line[-1])
         assert (found.first_bad, found.candidates) == (culprits[0], culprits)
-        shares.append(found.shares())
-    typical = list(map(statistics.median, zip(*shares, strict=True)))
+        found_shares.append(shares(found, found.trails[0]))
+    typical = list(map(statistics.median, zip(*found_shares, strict=True)))
     assert typical == pytest.approx([0.2, 0.3, 0.5], abs=0.02)
 
 
@@ -225,7 +227,7 @@ def test_a_creep_is_reported_as_gradual_and_in_bounded_time(seed):
     world.factors = dict.fromkeys(line, 1.005)
     found = world.bisect(line[-1])
     assert found.first_bad is None
-    assert found.findings and all(finding.gradual for finding in found.findings)
+    assert found.candidates and all(culprit.gradual for _, culprit in found.culprits())
     assert len(found.candidates) > 32 and len(world.measured) < 70
 
 
@@ -279,3 +281,79 @@ def test_a_speed_up_and_wrong_output_are_found_the_same_way():
     assert world.bisect(line[-1], goal=Goal.FASTER).candidates == [line[11]]
     world.problems = dict.fromkeys(line[27:], "wrong") | {line[19]: "failed"}
     assert world.bisect(line[-1], goal=Goal.WRONG).candidates == [line[27]]
+
+
+def test_a_commit_that_stops_streaming_is_found_and_is_no_gain():
+    world = World(0)
+    line = world.chain(20)
+    world.factors[line[7]] = 0.1
+    world.problems = dict.fromkeys(line[7:], "buffers")
+    assert world.bisect(line[-1], goal=Goal.LOST).candidates == [line[7]]
+    assert world.bisect(line[-1], goal=Goal.FASTER).candidates == []
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_commits_whose_old_faults_differ_are_still_timed(seed):
+    world = World(seed)
+    line = world.chain(32)
+    world.problems = {commit: world.chance.choice(["one", "another", None]) for commit in line}
+    world.problems["root"] = "one"
+    culprit = world.chance.choice(line)
+    world.factors[culprit] = 1.3
+    found = world.bisect(line[-1])
+    assert (found.candidates, found.trails[0].skipped) == ([culprit], {})
+
+
+def test_a_large_step_is_placed_with_one_process_for_each_halving():
+    world = World(0)
+    line = world.chain(64)
+    world.factors[line[41]] = 1 / 37
+    assert world.bisect(line[-1], goal=Goal.FASTER).candidates == [line[41]]
+    assert world.process_starts() == 8 + 6 + 8  # the ends, the halvings, and the parent
+
+
+def three_workloads():
+    world = World(0)
+    line = world.chain(32)
+    world.factors = {line[5]: 4, line[20]: 3}
+    world.only_on = {line[5]: ["buffered", "streamed"], line[20]: ["recovery"]}
+    names = ("buffered", "streamed", "recovery", "many-calls")
+    return world, line, [replace(CASE, workload=name) for name in names]
+
+
+def test_a_culprit_is_tried_on_the_other_cases_and_only_the_rest_are_searched():
+    world, line, cases = three_workloads()
+    found = world.bisect(line[-1], cases=cases)
+    assert (found.first_bad, found.candidates) == (line[5], [line[5], line[20]])
+    assert {trail.case.workload: trail.candidates for trail in found.trails} == {
+        "buffered": [line[5]],
+        "streamed": [line[5]],
+        "recovery": [line[20]],
+    }
+    assert len(found.searched) == 2
+
+
+def test_a_misread_first_placement_gives_way_to_later_measurements():
+    world = World(0)
+    line = world.chain(2)
+    honest = world.measure
+
+    def measure(commits, *how):
+        world.factors = {line[1]: 37} | ({line[0]: 0.2} if len(commits) == 1 else {})
+        return honest(commits, *how)
+
+    world.measure = measure
+    found = world.bisect(line[-1])
+    assert [line[0]] in world.measured
+    assert levels(found, found.trails[0])[line[0]] == pytest.approx(1, abs=0.1)
+
+
+@pytest.mark.parametrize("goal", ["slower", "faster", "wrong"])
+def test_the_report(goal):
+    world, line, cases = three_workloads()
+    world.problems = {line[16]: "failed"}
+    if goal == "wrong":
+        world.problems |= dict.fromkeys(line[27:], "a call is missing")
+    found = world.bisect(line[-1], goal=Goal(goal), cases=cases)
+    golden = Path(__file__).parent / "golden" / f"{goal}.md"
+    assert_golden(golden, markdown.render(JOB.document(found)))

@@ -1,6 +1,7 @@
 import pytest
 
-from feedbench.result.night import Change, Commit, Night, Row
+from feedbench.jobs.bisect.model import Change, Commit
+from feedbench.jobs.nightly.model import Night, Row
 from feedbench.sampling.records import Case
 from support import GitRepository
 
@@ -28,7 +29,9 @@ def night():
     def make(day, platform="Linux", ratio=1.0, regressions=(), workload="buffered", **fields):
         anchor = Commit("0" * 40, "Start")
         verdict = "slower" if ratio > 1.02 else "same"
-        drift = Change(anchor.hash, verdict, ratio, ratio * 0.99, ratio * 1.01)
+        drift = Change(
+            anchor.hash, verdict, ratio, ratio * 0.99, ratio * 1.01, 0.004, 0.004 * ratio
+        )
         case = Case(workload, 32768, "16", 32768, "input", "answer")
         usual = {
             "name": str(day),

@@ -1,19 +1,30 @@
+import csv
 import json
 import os
 import shutil
 import subprocess
 from html.parser import HTMLParser
+from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
-from feedbench.analysis.nights import in_order
+from feedbench.commands.nightly import HistoryOptions
+from feedbench.jobs import history, nightly
+from feedbench.jobs.bisect.model import Change, Commit
 from feedbench.jobs.history.folder import FolderHistory
-from feedbench.jobs.history.site import build_site
-from feedbench.report.site import Site
-from feedbench.result.night import Change, Commit, Regression
+from feedbench.jobs.history.model import Site, in_order
+from feedbench.jobs.history.plot import Trends
+from feedbench.jobs.nightly.model import Changes, Fault, Regression
+from feedbench.report import markdown
+from feedbench.report.publishing import write_document
 from feedbench.sampling.records import Shard
+from feedbench_workloads.dialects import DIALECTS
+from golden import assert_golden, assert_survives
 from support import write
 
+GOLDEN = Path(__file__).parent / "golden"
+RELEASED = Path(__file__).parents[1] / "released"
 URL = "https://example.invalid/a/b"
 CULPRIT = Commit("c" * 40, "Add <script>alert(1)</script> & more")
 WORKLOAD = "<b>odd</b> $name$ -->"
@@ -25,7 +36,7 @@ const loaded = () => new Promise(done => frame.onload = () => done(frame.content
 (async () => {
   frame.src = "site/index.html";  // not in the tag, where it could load before we listen
   let page = await loaded();
-  seen.attention = page.querySelector("#attention").innerText;
+  seen.attention = page.querySelector("li").innerText;
   seen.plots = [...page.images].map(image => image.naturalWidth > 0);
   page.images[0].click();
   page = await loaded();
@@ -35,7 +46,7 @@ const loaded = () => new Promise(done => frame.onload = () => done(frame.content
   mark.dispatchEvent(new MouseEvent("click", {bubbles: true}));
   page = await loaded();
   seen.report = page.querySelector("h1").innerText;
-  seen.culprit = page.querySelector("p a").href;
+  seen.culprit = page.querySelector("li a").href;
   document.querySelector("pre").innerText = JSON.stringify(seen);
 })();
 </script>"""
@@ -49,8 +60,8 @@ class Page(HTMLParser):
 
     def handle_starttag(self, tag, attributes):
         self.tags.add(tag)
-        if tag in ("a", "img"):
-            self.links += [value for name, value in attributes if name.endswith(("href", "src"))]
+        if tag == "a":
+            self.links += [value for name, value in attributes if name.endswith("href")]
 
     def handle_data(self, data):
         self.text_by_tag.setdefault(self.lasttag, data)
@@ -64,16 +75,16 @@ def regression(found_on):
 @pytest.fixture
 def site(tmp_path, night):
     """Five nights on two platforms. Linux regresses on the third."""
-    history = FolderHistory(tmp_path / "history")
+    nights = []
     for day in range(1, 6):
         slow = {"ratio": 1.3, "regressions": [regression(night(3))]} if day >= 3 else {}
-        history.append(night(day, workload=WORKLOAD, **slow))
-        history.append(night(day, "Windows", workload=WORKLOAD))
-    return build_site(history, URL, tmp_path / "site")[1]
+        nights += night(day, workload=WORKLOAD, **slow), night(day, "Windows", workload=WORKLOAD)
+    write_document(tmp_path / "site", history.JOB.document(Site(nights, URL)))
+    return tmp_path / "site"
 
 
 def attention(*nights):
-    found = Site(in_order(nights), None).report().document["attention"]
+    found = history.JOB.document(Site(in_order(nights))).data["attention"]
     return [(each["job"], each["finding"].split()[0]) for each in found]
 
 
@@ -138,5 +149,69 @@ def test_the_command_builds_a_site_from_one_night(feedbench, night, tmp_path):
     assert "no nights in empty" in feedbench("history", "empty", exits=2).stderr
     FolderHistory(tmp_path / "kept").append(night(1))
     done = feedbench("history", "kept", "--out", "site", "--format", "markdown")
-    assert "Nothing needs attention" in done.stdout
+    assert "nothing needs attention" in done.stdout
     assert "2026-01-01,Linux" in (tmp_path / "site" / "history.csv").read_text()
+
+
+def test_a_released_history_opens_whole(feedbench, tmp_path):
+    done = feedbench("history", RELEASED / "history", "--out", "site", "--format", "json")
+    released = json.loads((RELEASED / "history/report.json").read_text(encoding="utf-8"))
+    del released["attention"][0]["detail"]  # prose
+    assert_survives(released, json.loads(done.stdout))
+    old, new = (
+        list(csv.DictReader((folder / "history.csv").read_text().splitlines()))
+        for folder in (RELEASED / "history", tmp_path / "site")
+    )
+    assert_survives(old, new)
+
+    night = FolderHistory(RELEASED / "history").read()[-1]
+    released = json.loads((RELEASED / "night/report.json").read_text(encoding="utf-8"))
+    assert_survives(
+        released | {"format": 2}, json.loads(json.dumps(nightly.JOB.document(night).data))
+    )
+
+
+def in_every_dialect(night):
+    """A regression in one dialect, a rise in memory in another, and a fault in a third."""
+    slow = night(3, ratio=1.3, regressions=[regression(night(3))], repository_url=URL)
+    [calm], [row] = night(3).rows, slow.rows
+    more = Change("0" * 40, "slower", 2.0, 1.9, 2.1, 1 << 20, 2 << 20)
+    hungry = Regression("creep", slow.key, more, more, quantity="memory")
+    special = {
+        ("hermes", 32768): row,
+        ("qwen-xml", 131072): replace(
+            calm, memory={"memory": Changes(None, more)}, regressions=[hungry]
+        ),
+    }
+    slow.rows = [
+        replace(special.get((name, size), calm), case=replace(row.case, dialect=name, size=size))
+        for name in DIALECTS
+        for size in (2048, 32768, 131072)
+    ]
+    slow.faults = [Fault(["streamed"], "wrong: a call is missing (at 2 KiB, chunks: 1)")]
+    return slow
+
+
+def test_the_reports(night):
+    tonight = in_every_dialect(night)
+    assert_golden(GOLDEN / "night.md", markdown.render(nightly.JOB.document(tonight)))
+    site = history.JOB.document(Site([night(1, "Windows"), tonight], URL))
+    assert_golden(GOLDEN / "history.md", markdown.render(site))
+
+
+def test_a_summary_stays_under_githubs_limit(night, tmp_path):
+    summary = write(tmp_path / "summary.md", "x" * ((1 << 20) - 1500))
+    HistoryOptions(summary=summary).post(nightly.JOB.document(in_every_dialect(night)))
+    assert summary.stat().st_size <= 1 << 20
+    assert CULPRIT.short in summary.read_text(encoding="utf-8")
+
+
+def test_a_plot_shows_milliseconds_and_whole_intervals(night):
+    nights = [night(1), night(2)]
+    wild = Change("0" * 40, "unsure", 1.0, 0.2, 5.0, 0.004, 0.04)
+    nights[1].rows = [replace(nights[1].rows[0], drift=wild)]
+    ratios, times = (
+        Trends([[n] for n in nights], ["Linux"], str).figure("buffered", "qwen-xml").axes
+    )
+    assert ratios.get_ylim()[0] < 0.2 and ratios.get_ylim()[1] > 5
+    assert list(times.lines[0].get_ydata()) == [4, 40]

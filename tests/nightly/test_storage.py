@@ -4,10 +4,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from feedbench.errors import InputError
-from feedbench.jobs.history import branch
+from feedbench.jobs.history import JOB, branch
 from feedbench.jobs.history.branch import BranchHistory
 from feedbench.jobs.history.folder import FolderHistory
 from feedbench.jobs.history.links import repository_url
+from feedbench.jobs.history.model import Site
+from feedbench.report.publishing import write_document
 from feedbench.targets.git import Repository
 from support import GitRepository, write
 
@@ -103,3 +105,26 @@ def test_an_unreadable_night_is_named(tmp_path, text, message):
 def test_links_come_from_the_remote_without_its_secrets(clone, remote, url):
     clone.git("remote", "set-url", "origin", remote)
     assert repository_url(None, Repository(clone.folder), "origin") == url
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege there")
+def test_someone_elses_history_cannot_lead_a_write_outside_it(clone, night, tmp_path):
+    outside = tmp_path / "outside"
+    outside.mkdir()
+    (clone.folder / "nights").symlink_to(outside)
+    clone.commit()
+    clone.git("push", "origin", "HEAD:history")
+    for history in (FolderHistory(clone.folder), on_branch(clone)):
+        with pytest.raises(InputError):
+            history.read()
+        with pytest.raises(InputError):
+            history.append(night(1))
+    assert not list(outside.iterdir())
+
+
+def test_names_in_a_night_stay_inside_the_history_and_the_site(night, tmp_path):
+    history = FolderHistory(tmp_path / "inner" / "history")
+    history.append(night(1, "../../x", workload="../../y", name="../../z"))
+    write_document(tmp_path / "inner" / "site", JOB.document(Site(history.read())))
+    tops = {file.relative_to(tmp_path).parts[:2] for file in tmp_path.rglob("*.*")}
+    assert tops == {("inner", "history"), ("inner", "site")}

@@ -31,6 +31,7 @@ COMMANDS = {
     "bisect": "bisect:bisect",
     "bisect-step": "bisect:bisect_step",
     "nightly": "nightly:nightly",
+    "backfill": "nightly:backfill",
     "merge": "merge:merge",
     "history": "history:history",
     "setup": "setup:setup",

@@ -1,8 +1,9 @@
 """`bisect` and `bisect-step`."""
 
+import contextlib
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 from typer import Exit as Stop
@@ -19,15 +20,23 @@ from feedbench.errors import InputError
 from feedbench.sampling.records import Plan
 from feedbench.targets.git import Repository
 
+if TYPE_CHECKING:
+    from feedbench.jobs.bisect.measurer import Bench
+    from feedbench.progress import Progress
+    from feedbench.targets.workspace import Workspace
+
 
 class Find(StrEnum):
     SLOWER = "slower"
     FASTER = "faster"
+    MEMORY = "memory"
+    RETAINED = "retained"
     WRONG = "wrong"
+    LOST = "lost"
 
 
 FindOption = Annotated[
-    Find | None, Option(help="What sets BAD apart.", show_default="slower, or else wrong")
+    Find | None, Option(help="What sets BAD apart.", show_default="slower, or else wrong or lost")
 ]
 
 
@@ -43,25 +52,24 @@ def bisect(
     output: OutputOptions,
 ) -> None:
     """Find the first slow commit. Nothing is checked out; run it again to resume it."""
-    from feedbench.analysis.bisection import Goal
-    from feedbench.jobs.bisect import job
-    from feedbench.report.bisection import bisection_report, write_bisection_report
-    from feedbench.result.folder import claim_folder
+    from feedbench.commands.runner import Run, run_job
+    from feedbench.jobs.bisect import JOB, measuring
+    from feedbench.jobs.bisect.goal import Goal
+    from feedbench.jobs.bisect.model import Bisection
 
-    repository, plan = _repository(), _plan(cases, corpus, sampling, targets)
-    [spec] = targets.specs([None])
-    if output.out:  # fail early on a bad folder, but leave it free for a resumed search
-        (claim_folder(output.out, "bisect") / ".gitignore").unlink()
-    try:
-        goal = Goal(find) if find else None
-        found = job.bisect(repository, good, bad, plan, goal=goal, spec=spec, tell=tell)
-    except KeyboardInterrupt:
-        tell("Stopped. Run the same command again to resume.")
-        raise
-    bisection_report(found, plan, spec).print(output.format)
-    folder = claim_folder(output.out, "bisect")
-    write_bisection_report(folder, found, plan, spec)
-    tell(f"Wrote {folder / 'report.html'}")
+    def measure(run: Run[Bisection]) -> Bisection:
+        bench = bench_on(repository_here(), run.workspace, run.progress, plan, targets)
+        run.folder()
+        try:
+            return measuring.bisect(bench, good, bad, Goal(find) if find else None, keep=run.keep)
+        except KeyboardInterrupt:
+            tell("Run the same command again to resume.")
+            raise
+
+    plan = _plan(cases, corpus, sampling, targets)
+    if output.out:
+        _free_for_resuming(output.out)
+    run_job(JOB, measure, output)
 
 
 def bisect_step(
@@ -80,19 +88,38 @@ def bisect_step(
 
     Exits with 0 if it is like GOOD, 1 if like BAD, 125 to skip it, and 128 to stop git.
     """
-    from feedbench.analysis.bisection import Goal
+    from feedbench.jobs.bisect.goal import Goal
     from feedbench.jobs.bisect.step import step
+    from feedbench.progress import Progress
+    from feedbench.targets.workspace import Workspace
 
-    plan, [spec] = _plan(cases, corpus, sampling, targets), targets.specs([None])
-    answer = step(_repository(), good, bad, plan, Goal(find) if find else None, spec, tell)
+    plan = _plan(cases, corpus, sampling, targets)
+    with Workspace() as workspace:
+        bench = bench_on(repository_here(), workspace, Progress(), plan, targets)
+        answer = step(bench, good, bad, Goal(find) if find else None)
     print(answer.name.lower())
     raise Stop(answer)
 
 
-def _repository() -> Repository:
+def repository_here() -> Repository:
     if repository := Repository.holding(Path.cwd()):
         return repository
-    raise InputError("bisecting needs git, and to be run inside the parser's repository")
+    raise InputError("this command needs git, and to be run inside the parser's repository")
+
+
+def bench_on(
+    repository: Repository,
+    workspace: "Workspace",
+    progress: "Progress",
+    plan: Plan,
+    targets: TargetOptions,
+    remote: str | None = None,
+) -> "Bench":
+    from feedbench.jobs.bisect.measurer import Bench
+    from feedbench.targets.commits import Commits
+
+    [spec] = targets.specs([None])
+    return Bench(workspace, Commits(repository, spec, workspace, remote), plan, progress, tell)
 
 
 def _plan(
@@ -101,3 +128,16 @@ def _plan(
     if sampling.shard:
         raise InputError("a search cannot be sharded; narrow it with -w and --size")
     return sampling.plan(cases, targets.limits(), corpus)
+
+
+def _free_for_resuming(out: Path) -> None:
+    """A folder that holds only an unfinished search is taken again. The journal has its samples."""
+    from feedbench.jobs.bisect import JOB
+    from feedbench.result import store
+    from feedbench.result.folder import release_folder
+
+    file = store.file_of(out, JOB.kind)
+    with contextlib.suppress(InputError, OSError):
+        if set(out.iterdir()) == {file, out / ".gitignore"} and not JOB.load(out).complete:
+            file.unlink()
+            release_folder(out)

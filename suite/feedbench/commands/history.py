@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from feedbench.commands.options import OutputOptions, tell
+from feedbench.commands.options import OutputOptions
 from feedbench.errors import InputError
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ class RemoteOptions:
         Option(metavar="URL", help="Commits link to URL/commit/HASH.", show_default="the remote's"),
     ] = None
 
-    def history(self, folder: Path | None, repository: "Repository | None") -> "History":
+    def storage(self, folder: Path | None, repository: "Repository | None") -> "History":
         from feedbench.jobs.history.branch import BranchHistory
         from feedbench.jobs.history.folder import FolderHistory
 
@@ -55,12 +55,17 @@ def history(
     output: OutputOptions,
 ) -> None:
     """Build a static site from the stored nights, and say what needs attention."""
-    from feedbench.jobs.history.site import build_site
+    from feedbench.commands.runner import run_job
+    from feedbench.jobs.history import JOB
+    from feedbench.jobs.history.model import Site, in_order
     from feedbench.targets.git import Repository
 
     repository = Repository.holding(Path.cwd())
-    report, site = build_site(
-        remote.history(folder, repository), remote.url(repository), output.out
-    )
-    report.print(output.format)
-    tell(f"Wrote {site / 'index.html'}")
+    kept = remote.storage(folder, repository)
+    if not (nights := in_order(kept.read())):
+        raise InputError(
+            f"there are no nights in {kept}; `feedbench nightly` adds one, and `feedbench backfill`"
+            " past commits"
+        )
+    site = Site(nights, remote.url(repository))
+    run_job(JOB, lambda run: site, output)

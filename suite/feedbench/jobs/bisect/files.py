@@ -30,7 +30,9 @@ class ParserFiles:
         return not name.endswith(".py") and (self.package in folders or name in self.source)
 
 
-def parser_files(workspace: Workspace, target: Target, given: Input, limits: Limits) -> ParserFiles:
+def parser_files(
+    workspace: Workspace, target: Target, input_: Input, limits: Limits
+) -> ParserFiles:
     """The modules that it has imported after a parse, and data in its package or named by it."""
     assert target.root
     names: list[str] = []
@@ -38,7 +40,7 @@ def parser_files(workspace: Workspace, target: Target, given: Input, limits: Lim
         contextlib.suppress(TargetError, UnsupportedError),
         Worker(workspace, target, limits) as worker,
     ):
-        worker.ask("timing.parse", given)
+        worker.ask("parse", input_.small_requests(1))
         names = worker.ask("session.imported_files")
     files = [target.root / name for name in names if name.endswith(".py")]
     source = "\n".join(file.read_text(encoding="utf-8", errors="replace") for file in files)

@@ -10,8 +10,10 @@ from collections.abc import Sequence
 import msgspec
 import platformdirs
 
+from feedbench.jobs.bisect.goal import asked_name
 from feedbench.result.folder import write_whole
 from feedbench.result.model import Result
+from feedbench.sampling.records import Case
 
 
 class Journal:
@@ -24,11 +26,13 @@ class Journal:
         with contextlib.suppress(OSError, msgspec.DecodeError):  # then it starts afresh
             self.waiting = msgspec.json.decode(self._file.read_bytes(), type=list[Result])
 
-    def replay(self, commits: Sequence[str]) -> Result | None:
-        """The next stored measurement, if it is of these commits."""
-        if self.waiting and [target.label for target in self.waiting[0].targets] == list(commits):
-            self._done.append(self.waiting.pop(0))
-            return self._done[-1]
+    def replay(self, commits: Sequence[str], cases: Sequence[Case]) -> Result | None:
+        """The next stored measurement, if it is of these commits and cases."""
+        for stored in self.waiting[:1]:
+            same_cases = list(map(asked_name, stored.cases)) == [case.name for case in cases]
+            if same_cases and [target.label for target in stored.targets] == list(commits):
+                self._done.append(self.waiting.pop(0))
+                return stored
         self.waiting.clear()
         return None
 

@@ -1,86 +1,132 @@
-"""Measures a repository's commits through the pipeline."""
+"""Measures a repository's commits through the pipeline, and says how far the search has come."""
 
+import statistics
+import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass
+from functools import partial
+from operator import attrgetter
+
+from msgspec.structs import replace
 
 from feedbench import pipeline
 from feedbench.errors import InputError
 from feedbench.jobs.bisect.files import ParserFiles, parser_files
+from feedbench.jobs.bisect.goal import Goal
 from feedbench.jobs.bisect.journal import Journal
-from feedbench.jobs.bisect.search import NoParserError
+from feedbench.jobs.bisect.search import UnmeasurableError
+from feedbench.jobs.bisect.stopping import until_shown
+from feedbench.progress import Progress
 from feedbench.result.model import Result
+from feedbench.sampling.inputs import Input, build_input
 from feedbench.sampling.planning import planned_inputs
 from feedbench.sampling.records import Case, Plan
-from feedbench.targets.git import Repository
+from feedbench.targets.commits import Commits
 from feedbench.targets.model import Target
-from feedbench.targets.resolve import resolve
-from feedbench.targets.spec import Spec
 from feedbench.targets.workspace import Workspace
 
 
+@dataclass(frozen=True)
+class Bench:
+    """What a job on a repository's commits works with."""
+
+    workspace: Workspace
+    commits: Commits
+    plan: Plan  # as the user gave it, with the paths of any workloads
+    progress: Progress
+    tell: Callable[[str], None]
+
+
 class CommitMeasurer:
-    """Measures all of a plan's cases until it is told to `follow` one."""
+    """`on_result` gets each measurement, also those that the journal replays."""
 
     def __init__(
         self,
-        workspace: Workspace,
-        repository: Repository,
+        bench: Bench,
         ends: Sequence[str],
-        plan: Plan,
-        spec: Spec,
-        tell: Callable[[str], None],
+        on_result: Callable[[Result], None] = lambda _: None,
     ) -> None:
-        self.results: list[Result] = []
         self.journal: Journal | None = None
-        self._workspace = workspace
-        self._repository = repository
-        self._spec = spec
-        self._tell = tell
-        self._targets = {commit: self._resolve(commit) for commit in ends}
-        self._files: dict[str, ParserFiles] = {}
-        self.plan, self.inputs = planned_inputs(workspace, plan, list(self._targets.values()))
+        self._bench = bench
+        self._on_result = on_result
+        self._ends = list(map(bench.commits.target, ends))
+        self._plan, inputs = planned_inputs(
+            bench.workspace, replace(bench.plan, shard=None), self._ends
+        )
+        self._input_by_case = {each.case.name: each for each in inputs}
+        self.cases = [each.case for each in inputs]
+        self._files: dict[tuple[str, str], list[ParserFiles]] = {}
+        self._step_seconds: list[float] = []
+        self._steps_done, self._steps_left = 0, 0
 
-    def follow(self, case: Case) -> None:
-        self.inputs = [given for given in self.inputs if given.case.name == case.name]
-        if not self.inputs:
-            raise InputError(f"the plan has no case {case.name}")
+    def compare(self, commits: Sequence[str], goal: Goal) -> Result:
+        """On all of the plan's cases, until one of them shows the goal."""
+        return self.measure(commits, self.cases, partial(until_shown, goal), goal.looks)
 
-    def measure(self, commits: Sequence[str], rule: pipeline.StoppingRule) -> Result:
-        targets = list(map(self._target, commits))
-        result = self.journal and self.journal.replay(commits)
+    def measure(
+        self,
+        commits: Sequence[str],
+        cases: Sequence[Case],
+        rule: pipeline.StoppingRule,
+        looks: Sequence[int],
+    ) -> Result:
+        bench, targets = self._bench, list(map(self._target, commits))
+        result = self.journal and self.journal.replay(commits, cases)
         if not result:
-            self._tell(_announcement(commits))
-            result = pipeline.measure(self._workspace, self.plan, targets, self.inputs, rule=rule)
+            bench.tell(self._announcement(commits))
+            began = time.monotonic()
+            result = pipeline.measure(
+                bench.workspace,
+                self._plan if cases is self.cases else replace(self._plan, reach=None),
+                targets,
+                list(map(self._input, cases)),
+                progress=bench.progress if len(cases) > 1 else None,
+                rule=rule,
+                looks=looks,
+                any_commit=targets != self._ends,
+            )
+            self._step_seconds.append((time.monotonic() - began) / len(cases))
             if self.journal:
                 self.journal.add(result)
-        self.results.append(result)
+        self._steps_done += 1
+        self._steps_left = max(self._steps_left - 1, 1)
+        self._on_result(result)
         return result
 
-    def suspects(self, parent_by_commit: Mapping[str, str], ends: Sequence[str]) -> set[str]:
-        parsers = list(map(self._parser_files, ends))
-        changed = self._repository.changed_paths(parent_by_commit)
+    def suspects(self, case: Case, parent_by_commit: Mapping[str, str]) -> set[str]:
+        bench, key = self._bench, (case.dialect, case.chunk)  # these choose the code that runs
+        if key not in self._files:
+            self._files[key] = [
+                parser_files(bench.workspace, end, self._input(case), self._plan.limits)
+                for end in self._ends
+            ]
+        changed = bench.commits.repository.changed_paths(parent_by_commit)
         paths = {path for own in changed.values() for path in own}
-        watched = {path for path in paths if any(path in parser for parser in parsers)}
+        watched = {path for path in paths if any(path in parser for parser in self._files[key])}
         return {commit for commit, own in changed.items() if not watched.isdisjoint(own)}
 
-    def _parser_files(self, commit: str) -> ParserFiles:
-        if commit not in self._files:
-            target, limits = self._target(commit), self.plan.limits
-            self._files[commit] = parser_files(self._workspace, target, self.inputs[0], limits)
-        return self._files[commit]
+    def expect(self, steps: int) -> None:
+        self._steps_left = steps
+
+    def _announcement(self, commits: Sequence[str]) -> str:
+        place = f"Step {self._steps_done + 1}"
+        if self._steps_left:
+            place += f" of about {self._steps_done + self._steps_left}"
+        if self._steps_left and self._step_seconds:
+            place += f", {self._steps_left * statistics.fmean(self._step_seconds):,.0f} s left"
+        return f"{place}: measuring {', '.join(commit[:12] for commit in commits)}"
 
     def _target(self, commit: str) -> Target:
-        if commit not in self._targets:
-            try:
-                self._targets[commit] = self._resolve(commit)
-            except InputError as error:
-                raise NoParserError(commit, str(error).replace(commit, "it")) from error
-        return self._targets[commit]
+        try:
+            return self._bench.commits.target(commit)
+        except InputError as error:
+            reason = self._bench.workspace.anonymous(str(error)).replace(commit, "it")
+            raise UnmeasurableError(commit, reason) from error
 
-    def _resolve(self, commit: str) -> Target:
-        return resolve(replace(self._spec, what=commit, label=None), self._workspace)
-
-
-def _announcement(commits: Sequence[str]) -> str:
-    first, measured, *last = (commit[:12] for commit in commits)
-    return f"Measuring {measured} against {' and '.join([first, *last])}"
+    def _input(self, case: Case) -> Input:
+        if case.name not in self._input_by_case:  # a slow end has made it smaller
+            kind = attrgetter("workload", "chunk", "dialect")
+            like = next(i for i in self._input_by_case.values() if kind(i.case) == kind(case))
+            smaller = like.wanted._replace(size=case.size)
+            self._input_by_case[case.name] = build_input(self._bench.workspace, smaller)
+        return self._input_by_case[case.name]

@@ -12,17 +12,19 @@ from functools import partial
 from itertools import pairwise
 from typing import Protocol
 
-from feedbench.analysis.bisection import Finding, Goal
-from feedbench.analysis.comparison import Comparison, comparisons
-from feedbench.jobs.bisect.questions import changed_by_middle, until_placed, until_shown
+from feedbench.jobs.bisect import stopping
+from feedbench.jobs.bisect.goal import Goal
+from feedbench.jobs.bisect.model import Change, Culprit, Trail
 from feedbench.pipeline import StoppingRule
 from feedbench.result.model import Result
+from feedbench.sampling.records import Case
 
 #: Commits, each a parent of the next.
 Line = Sequence[str]
 
 _NEGLIGIBLE = 0.1  # of the whole change
 _MAX_MISSES = 3  # culprits proposed in vain, one within another, before a change counts as gradual
+_PLAIN = math.log(2)  # no noise hides on which side of so large a change a commit lies
 
 
 class History(Protocol):
@@ -33,14 +35,23 @@ class History(Protocol):
 
 
 class Measurer(Protocol):
-    def measure(self, commits: Sequence[str], rule: StoppingRule) -> Result:
-        """One case on these commits, labelled by them. May raise NoParserError."""
+    def measure(
+        self,
+        commits: Sequence[str],
+        cases: Sequence[Case],
+        rule: StoppingRule,
+        looks: Sequence[int],
+    ) -> Result:
+        """Its targets are labelled by their commits. May raise UnmeasurableError."""
 
-    def suspects(self, parent_by_commit: Mapping[str, str], ends: Sequence[str]) -> Collection[str]:
-        """The commits that change what the parser consists of at either end."""
+    def suspects(self, case: Case, parent_by_commit: Mapping[str, str]) -> Collection[str]:
+        """The commits that change a file which the parser needs for this case."""
+
+    def expect(self, steps: int) -> None:
+        """About this many measurements are still to come."""
 
 
-class NoParserError(Exception):
+class UnmeasurableError(Exception):
     def __init__(self, commit: str, reason: str) -> None:
         self.commit, self.reason = commit, reason
 
@@ -58,30 +69,37 @@ def line_between(history: History, start: str, end: str) -> list[str]:
 
 
 class Search:
-    def __init__(self, history: History, measurer: Measurer, goal: Goal, margin: float) -> None:
-        self.skipped: dict[str, str] = {}
+    """Follows one case, whose trail gains the commits that had to be skipped."""
+
+    def __init__(
+        self, history: History, measurer: Measurer, goal: Goal, trail: Trail, margin: float
+    ) -> None:
         self._history = history
         self._measurer = measurer
         self._goal = goal
-        self._negligible = math.log1p(margin)
+        self._trail = trail
+        self._skipped = trail.skipped
+        self._negligible = max(math.log1p(margin), _NEGLIGIBLE * trail.overall.amount(goal))
+        self._figures: dict[str, float] = {}  # each commit's latest, at the case's full size
 
-    def run(self, good: str, bad: str, overall: Comparison) -> list[Finding]:
-        """`overall` has shown the goal between the two."""
-        self._negligible = max(self._negligible, _NEGLIGIBLE * self._goal.amount(overall))
+    def run(self, good: str, bad: str) -> list[Culprit]:
+        overall = self._trail.overall
+        if overall.before and overall.after:
+            self._figures = {good: overall.before, bad: overall.after}
         if self._history.fork(good, bad) == good:
             return self._explain(line_between(self._history, good, bad), overall)
         found, _ = self._search_branch(good, bad)
         return found
 
-    def _examine(self, line: Line, misses: int) -> list[Finding]:
-        """The findings in a line that may hold none."""
+    def _examine(self, line: Line, misses: int) -> list[Culprit]:
+        """The culprits in a line that may hold none."""
         change = self._change(line[0], line[-1]) if len(line) > 1 else None
         return self._explain(line, change, misses) if change else []
 
-    def _explain(self, line: Line, change: Comparison, misses: int = 0) -> list[Finding]:
-        """The findings in a line whose ends show this change."""
+    def _explain(self, line: Line, change: Change, misses: int = 0) -> list[Culprit]:
+        """The culprits in a line whose ends show this change."""
         if misses == _MAX_MISSES:
-            return [self._finding(line, change, gradual=True)]
+            return [self._culprit(line, change, gradual=True)]
         before, after, step = self._propose(line)
         found = self._attribute(line[before : after + 1], step) if step else []
         misses = 0 if step else misses + 1
@@ -89,32 +107,32 @@ class Search:
             found = self._examine(line[: before + 1], misses) + found
         if not self._explains(found, change):
             found += self._examine(line[after:], misses)
-        if step or not all(finding.gradual for finding in found):
+        if step or not all(culprit.gradual for culprit in found):
             return found
         return self._without_culprit(line, found)
 
-    def _explains(self, found: list[Finding], change: Comparison) -> bool:
+    def _explains(self, found: list[Culprit], change: Change) -> bool:
         """Too much is no explanation either: a speed-up may then hide another slowdown."""
-        rest = self._goal.amount(change) - sum(finding.amount for finding in found)
+        rest = change.amount(self._goal) - sum(culprit.amount for culprit in found)
         return bool(found) and abs(rest) < self._negligible
 
-    def _without_culprit(self, line: Line, found: list[Finding]) -> list[Finding]:
+    def _without_culprit(self, line: Line, found: list[Culprit]) -> list[Culprit]:
         """Either the change came by many small steps, or the ends differed by chance."""
         change = self._change(line[0], line[-1])
         if not change or self._explains(found, change):
             return found
-        if all(commit in self.skipped for commit in line[1:-1]):
+        if all(commit in self._skipped for commit in line[1:-1]):
             return self._attribute(line, change)
-        return [self._finding(line, change, gradual=True)]
+        return [self._culprit(line, change, gradual=True)]
 
-    def _propose(self, line: Line) -> tuple[int, int, Comparison | None]:
+    def _propose(self, line: Line) -> tuple[int, int, Change | None]:
         """The places around the likeliest culprit, and the change across it if that holds."""
-        suspects = self._measurer.suspects(_parent_by_commit(line), [line[0], line[-1]])
+        suspects = self._measurer.suspects(self._trail.case, _parent_by_commit(line))
         places = [place for place in range(1, len(line)) if line[place] in suspects]
         while True:
             before, after = self._narrow(line, places or range(1, len(line)))
             step = self._change(line[before], line[after])
-            if not places or not self.skipped.keys() & {line[before], line[after]}:
+            if not places or not self._skipped.keys() & {line[before], line[after]}:
                 return before, after, step
             places = []  # it was broken by a commit that seemed harmless, so trust none
 
@@ -126,78 +144,95 @@ class Search:
             middle = self._middle(line, inside)
             if middle is None:
                 return inside[0] - 1, inside[-1]
-            rule = partial(until_placed, self._goal)
-            result = self._measure([line[low], line[middle], line[high]], rule)
-            if result and line[middle] not in self.skipped:
-                early = changed_by_middle(self._goal, result)
+            self._measurer.expect(math.ceil(math.log2(len(inside))) + 1)
+            early = self._changed_by(line[low], line[middle], line[high])
+            if line[middle] not in self._skipped:
                 low, high = (low, middle) if early else (middle, high)
+
+    def _changed_by(self, low: str, middle: str, high: str) -> bool:
+        """Whether most of the change between the outer two is there at the middle one."""
+        figures, toward = self._figures, self._goal.toward
+        if {low, high} <= figures.keys() and toward(figures[high] / figures[low]) > _PLAIN:
+            self._measure([middle], lambda _: (), looks=[1])
+            if middle in figures:
+                return toward(figures[middle] ** 2 / (figures[low] * figures[high])) > 0
+            if middle in self._skipped:
+                return False
+        rule = partial(stopping.until_placed, self._goal)
+        result = self._measure([low, middle, high], rule, stopping.PLACING_LOOKS)
+        return bool(result and stopping.changed_by_middle(self._goal, result))
 
     def _middle(self, line: Line, places: Sequence[int]) -> int | None:
         """Where to cut: amid the longest run of suspects that has no known broken commit."""
         runs: list[list[int]] = [[]]
         for place in places[:-1]:
-            if line[place] in self.skipped:
+            if line[place] in self._skipped:
                 runs.append([])
             else:
                 runs[-1].append(place)
         if longest := max(runs, key=len):
             return longest[len(longest) // 2]
         # Before giving up, see whether a commit that seemed harmless has mended one of them.
-        return next((p - 1 for p in places[1:] if line[p - 1] not in self.skipped), None)
+        return next((p - 1 for p in places[1:] if line[p - 1] not in self._skipped), None)
 
-    def _attribute(self, line: Line, step: Comparison) -> list[Finding]:
+    def _attribute(self, line: Line, step: Change) -> list[Culprit]:
         """Follow a merge into the branches that it brought in."""
-        whole = self._finding(line, step)
+        whole = self._culprit(line, step)
         if len(line) > 2:
             return [whole]
         before, merge = line
         tips = self._history.parents_since(before, merge)[merge]
         branches = [self._search_branch(before, tip) for tip in tips if tip != before]
-        found = [finding for findings, _ in branches for finding in findings]
+        found = [culprit for culprits, _ in branches for culprit in culprits]
         unseen = [commit for _, commits in branches for commit in commits]
-        rest = whole.amount - sum(finding.amount for finding in found)
+        rest = whole.amount - sum(culprit.amount for culprit in found)
         if rest < whole.amount / 2:
             return found
-        return [*found, Finding([*unseen, merge], step, rest)]
+        return [*found, Culprit([*unseen, merge], merge, step, rest)]
 
-    def _search_branch(self, main: str, tip: str) -> tuple[list[Finding], list[str]]:
-        """Its findings, and the commits at its ends that cannot be compared with anything."""
+    def _search_branch(self, main: str, tip: str) -> tuple[list[Culprit], list[str]]:
+        """Its culprits, and the commits at its ends that cannot be compared with anything."""
         fork = self._history.fork(main, tip)
         whole = line = line_between(self._history, fork, tip) if fork else []
-        found: list[Finding] = []
+        found: list[Culprit] = []
         while len(line) > 1:
             if change := self._change(line[0], line[-1]):
                 found = self._explain(line, change)
-            if change or not self.skipped.keys() & {line[0], line[-1]}:
+            if change or not self._skipped.keys() & {line[0], line[-1]}:
                 break
-            line = line[1:] if line[0] in self.skipped else line[:-1]
+            line = line[1:] if line[0] in self._skipped else line[:-1]
         seen = set(line[1:])
         return found, [commit for commit in whole[1:] if commit not in seen]
 
-    def _finding(self, line: Line, change: Comparison, gradual: bool = False) -> Finding:
+    def _culprit(self, line: Line, change: Change, gradual: bool = False) -> Culprit:
         commits = list(line[1:])
         if len(commits) > 1:
             everything = self._history.parents_since(line[0], line[-1])
             parents = {commit: own[0] for commit, own in everything.items() if own}
             parents |= _parent_by_commit(line)
-            suspects = self._measurer.suspects(parents, [line[0], line[-1]])
+            suspects = self._measurer.suspects(self._trail.case, parents)
             # With a lone suspect too: to name a commit, it must be measured against its parent.
             commits = [c for c in everything if c in suspects or len(suspects) < 2]
-        return Finding(commits, change, self._goal.amount(change), gradual)
+        return Culprit(commits, line[-1], change, change.amount(self._goal), gradual)
 
-    def _change(self, before: str, after: str) -> Comparison | None:
-        """The comparison of the two, if it shows the goal."""
-        result = self._measure([before, after], partial(until_shown, self._goal))
-        return next(filter(self._goal.shown_by, comparisons(result)), None) if result else None
-
-    def _measure(self, commits: Sequence[str], rule: StoppingRule) -> Result | None:
-        try:
-            result = self._measurer.measure(commits, rule)
-        except NoParserError as error:
-            self.skipped[error.commit] = error.reason
+    def _change(self, before: str, after: str) -> Change | None:
+        """The change between the two, if it shows the goal."""
+        rule = partial(stopping.until_shown, self._goal, least=self._negligible)
+        result = self._measure([before, after], rule, self._goal.looks)
+        if not result or self._skipped.keys() & {before, after}:
             return None
-        for problem in filter(self._goal.blocked_by, result.problems):
-            self.skipped[problem.cell.target] = f"{problem.kind}: {problem.message}"
+        return next((Change.of(each, before) for each in self._goal.shown_in(result)), None)
+
+    def _measure(
+        self, commits: Sequence[str], rule: StoppingRule, looks: Sequence[int]
+    ) -> Result | None:
+        try:
+            result = self._measurer.measure(commits, [self._trail.case], rule, looks)
+        except UnmeasurableError as error:
+            self._skipped[error.commit] = error.reason
+            return None
+        self._skipped |= self._goal.obstacles(result, self._trail.has_old_fault)
+        self._figures |= self._goal.figures(result, self._trail.case)
         return result
 
 

@@ -2,14 +2,14 @@
 
 import re
 import secrets
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Protocol
 
-import msgspec
-
 from feedbench.errors import InputError
-from feedbench.result.folder import slug, write_whole
-from feedbench.result.night import FORMAT, Night
+from feedbench.jobs.nightly.model import Night
+from feedbench.result import store
+from feedbench.result.folder import slug, write_inside
 
 NIGHTS = "nights"
 
@@ -28,30 +28,20 @@ class FolderHistory:
         return str(self._folder)
 
     def read(self) -> list[Night]:
-        return [_load(file) for file in sorted((self._folder / NIGHTS).glob("*.json"))]
+        nights = self._folder / NIGHTS
+        if not nights.resolve().is_relative_to(self._folder.resolve()):  # before a night's work
+            raise InputError(f"{nights} is a link that leads out of the history; replace it")
+        return decoded({file.name: store.read(file) for file in nights.glob("*.json")})
 
     def append(self, night: Night) -> None:
-        name, content = as_file(night)
-        (self._folder / NIGHTS).mkdir(parents=True, exist_ok=True)
-        write_whole(self._folder / NIGHTS / name, content)
+        write_inside(self._folder, f"{NIGHTS}/{file_name(night)}", store.encode(night))
 
 
-def as_file(night: Night) -> tuple[str, bytes]:
+def file_name(night: Night) -> str:
     moment = re.sub(r"\D", "", night.started)[:14]
-    name = f"{moment}-{slug(night.platform)}-{secrets.token_hex(4)}.json"
-    return name, msgspec.json.encode(night) + b"\n"
+    return f"{moment}-{slug(night.platform)}-{secrets.token_hex(4)}.json"
 
 
-class _Versioned(msgspec.Struct):
-    format: int
-
-
-def _load(file: Path) -> Night:
-    name = f"{NIGHTS}/{file.name}"
-    try:
-        text = file.read_text(encoding="utf-8-sig")
-        if msgspec.json.decode(text, type=_Versioned).format > FORMAT:
-            raise InputError(f"the history's {name} is from a newer feedbench, so upgrade this one")
-        return msgspec.json.decode(text, type=Night)
-    except (msgspec.DecodeError, ValueError) as error:
-        raise InputError(f"the history's {name} is damaged ({error}); remove it") from error
+def decoded(files: Mapping[str, bytes]) -> list[Night]:
+    names = sorted(name for name in files if name.endswith(".json"))
+    return [store.decode(files[name], f"the history's {NIGHTS}/{name}", Night) for name in names]

@@ -11,15 +11,15 @@ _PLAIN_URL = re.compile(r"https?://[\w.:-]+(/[\w.~%+-]+)*", re.ASCII)
 _REMOTE = re.compile(r"(?:(https?://)(?:[^/]*@)?|(?:ssh://)?[^/@]+@([^/:]+)(?::\d+/|[:/]))(.+)")
 
 
-def repository_url(given: str | None, repository: Repository | None, remote: str) -> str | None:
-    if given:
-        if not _PLAIN_URL.fullmatch(url := given.rstrip("/")):
+def repository_url(typed: str | None, repository: Repository | None, remote: str) -> str | None:
+    if typed:
+        if not _PLAIN_URL.fullmatch(url := typed.rstrip("/")):
             raise InputError("--repository-url must be a plain address, such as https://HOST/A/B")
         return url
     if "GITHUB_REPOSITORY" in os.environ:
         url = f"{os.environ.get('GITHUB_SERVER_URL')}/{os.environ['GITHUB_REPOSITORY']}"
     else:
-        url = _web_address(repository.maybe("remote", "get-url", remote) if repository else None)
+        url = _web_address(repository.remote_url(remote) if repository else None)
     return url if _PLAIN_URL.fullmatch(url) else None
 
 

@@ -1,98 +1,138 @@
-"""What a night asks besides speed: are the outputs right, and does the cost grow as it did?"""
+"""What a night asks besides speed: are the outputs as right, and does the cost grow as it did?"""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
-from feedbench.analysis.bisection import Goal
-from feedbench.analysis.curves import Curve, curves
-from feedbench.jobs import scale
-from feedbench.jobs.check.job import check_outputs
-from feedbench.jobs.check.reporting import write_check_report
-from feedbench.jobs.nightly.timing import Bench, Timings
-from feedbench.result.night import Commit, Fault, Growth
+from msgspec import structs
+
+from feedbench.jobs import check, faults, scale
+from feedbench.jobs.bisect.goal import Goal, fault_of
+from feedbench.jobs.bisect.model import Commit
+from feedbench.jobs.bisect.wording import workload_label
+from feedbench.jobs.job import Job
+from feedbench.jobs.nightly.blame import Blame
+from feedbench.jobs.nightly.model import Fault, FaultKind, Growth
+from feedbench.jobs.nightly.timing import TONIGHT, Timings, Tonight
+from feedbench.report.publishing import write_document
+from feedbench.report.wording import listed
 from feedbench.sampling.inputs import Wanted
 from feedbench.sampling.records import Plan, Shard
-from feedbench.targets.model import Target
+from feedbench.units import long_size
 
 
 class Failure(NamedTuple):
-    workload: str
-    text: str
+    workload: str  # with its dialect
+    kind: FaultKind
+    message: str
     suspects: tuple[Commit, ...] = ()
 
 
-def timing_failures(bench: Bench, timings: Timings) -> Iterator[Failure]:
-    """One a workload. Wrong output is bisected, from the last night on which it was right."""
-    problems = {
-        each.case: problem
-        for each in timings.comparisons.values()
-        if (problem := each.after.problem) and problem.kind != "unsupported"
-    }
-    failed = {case.workload: case for case in reversed(timings.inherited) if case in problems}
-    for workload, case in reversed(failed.items()):
-        problem, last = problems[case], timings.inherited[case].last
-        step = timings.comparisons.get((last, case))
-        newly_wrong = step and Goal.WRONG.shown_by(step)
-        suspects = bench.suspects(last, case, Goal.WRONG) if newly_wrong else []
-        yield Failure(workload, f"{problem.kind}: {problem.message}", tuple(suspects))
+def timing_failures(timings: Timings, blame: Blame) -> Iterator[Failure]:
+    for case in timings.inherited:
+        if worse := timings.worsened(case):
+            after, label = worse[1].after, workload_label(case.workload, case.dialect)
+            kind = after.problem.kind if after.problem and worse[1].verdict != "lost" else "lost"
+            message = fault_of(after) if after.problem else "it no longer streams"
+            suspects = blame.suspects(case, Goal.LOST if kind == "lost" else Goal.WRONG)
+            yield Failure(
+                label, kind, _where(message, kind, case.size, case.chunk), tuple(suspects)
+            )
 
 
-def output_failures(bench: Bench) -> list[Failure]:
+def nothing_compared(tonight: Tonight, timings: Timings) -> Iterator[Failure]:
+    """A night on which no case could be timed has not shown that all is well."""
+    every = [timings.comparison(tonight.anchor, case) for case in timings.inherited]
+    if not any(each and each.after.measured for each in every):
+        for each in filter(None, every):
+            label = workload_label(each.case.workload, each.case.dialect)
+            yield Failure(label, "failed", f"nothing could be timed: {fault_of(each.after)}")
+
+
+def output_failures(tonight: Tonight) -> list[Failure]:
     """Under many chunkings. The last shard, which was dealt the fewest cases, does this for all."""
+    bench = tonight.bench
     if (shard := bench.plan.shard) and shard.number != shard.of:
         return []
     bench.tell("Checking outputs")
-    check = check_outputs(bench.workspace, bench.plan, [bench.tonight])
-    write_check_report(bench.subfolder("check"), check)
-    return [Failure(each.workload, f"{each.verdict}: {each.message}") for each in check.faults]
+    found = check.check_outputs(bench.workspace, bench.plan, tonight.against(tonight.anchor))
+    _write(tonight, "check", check.JOB, found)
+    failures, old = [], []
+    for each in found.outcomes:
+        if each.target != TONIGHT or not each.fault or each.fault.is_old_limit:
+            continue
+        label, trial = workload_label(each.workload, each.dialect), each.first_failure
+        if each.fault.blame != "change":
+            old.append(label)
+            continue
+        kind, message = _kind(each.fault), each.fault.message
+        where = _where(message, kind, trial.size, trial.chunk) if trial else message
+        failures.append(Failure(label, kind, where))
+    if old:
+        tonight.notes.append(f"The anchor has the same faults on {listed(old)}; see check/.")
+    return failures
 
 
-def scaling(
-    bench: Bench, plan: Plan, anchor: str, strict: bool
-) -> tuple[list[Growth], list[Failure]]:
-    """Unless `strict`, a superlinear workload is a regression only if the anchor is linear."""
+def scaling(tonight: Tonight, plan: Plan, strict: bool) -> tuple[list[Growth], list[Failure]]:
+    """Only what looks bad tonight is measured on the anchor too, which is what it is judged by."""
+    bench = tonight.bench
     bench.tell("Checking how cost grows")
-    plan, ladders = scale.planned_ladders(plan, [bench.tonight])
+    plan = structs.replace(plan, dialects=bench.plan.dialects, chunks=bench.plan.chunks)
+    plan, ladders = scale.planned_ladders(bench.workspace, plan, [tonight.target])
     shard = bench.plan.shard or Shard(1, 1)
     ladders = ladders[shard.number - 1 :: shard.of]
-    found = _curves(bench, plan, bench.tonight, ladders, "scale")
-    regressed = {place for place, curve in found.items() if curve.verdict == "superlinear"}
-    if not strict:
-        steep = [each for each in ladders if (each.workload.name, each.chunk) in regressed]
-        asked = steep if anchor != bench.commit else []
-        before = _curves(bench, plan, bench.commits.target(anchor), asked, "scale-anchor")
-        regressed = {place for place, curve in before.items() if curve.verdict == "linear"}
-    growth = [
-        Growth(curve.workload, curve.exponent.value, curve.verdict, place in regressed)
-        for place, curve in found.items()
-        if curve.exponent
-    ]
-    failures = [
-        Failure(curve.workload, f"{curve.problem.kind}: {curve.problem.message}")
-        for curve in found.values()
-        if curve.problem and curve.verdict != "unsupported"
-    ]
+
+    def curves(
+        name: str, commit: str, asked: list[Wanted]
+    ) -> dict[tuple[str, str, str], scale.Curve]:
+        if not asked:
+            return {}
+        target = bench.commits.target(commit, name)
+        result = scale.measure_scaling(bench.workspace, plan, [target], asked)
+        _write(tonight, "scale" if name == TONIGHT else "scale-anchor", scale.JOB, result)
+        return {(c.workload, c.dialect, c.chunk): c for c in scale.curves(result)}
+
+    now = curves(TONIGHT, tonight.commit, ladders)
+    doubted = {place for place, curve in now.items() if curve.verdict != "linear" or curve.fault}
+    asked = [each for each in ladders if (each.workload.name, each.dialect, each.chunk) in doubted]
+    before = now if tonight.anchor == tonight.commit else curves("anchor", tonight.anchor, asked)
+    growth, failures = [], []
+    for place, curve in now.items():
+        old = before.get(place, curve)
+        if curve.exponent:
+            regressed = curve.verdict == "superlinear" and (strict or old.verdict == "linear")
+            figures = curve.exponent.value, curve.verdict, regressed
+            growth.append(Growth(curve.workload, *figures, curve.dialect))
+        if curve.fault and not old.fault:
+            label = workload_label(curve.workload, curve.dialect)
+            failures.append(Failure(label, _kind(curve.fault), curve.fault.message))
     return growth, failures
 
 
 def as_faults(failures: Iterable[Failure]) -> list[Fault]:
-    """Each workload's first failure. Those that failed alike, as on import, are told together."""
+    """Each workload's worst failure. Those that failed alike, as on import, are told together."""
     firsts: dict[str, Failure] = {}
-    for failure in failures:
+    for failure in sorted(failures, key=lambda failure: failure.kind == "lost"):
         firsts.setdefault(failure.workload, failure)
-    alike: defaultdict[tuple[str, tuple[Commit, ...]], list[str]] = defaultdict(list)
-    for workload, text, suspects in firsts.values():
-        alike[text, suspects].append(workload)
-    return [Fault(workloads, text, list(suspects)) for (text, suspects), workloads in alike.items()]
+    alike: defaultdict[Failure, list[str]] = defaultdict(list)
+    for failure in firsts.values():
+        alike[failure._replace(workload="")].append(failure.workload)
+    return [
+        Fault(workloads, f"{kind}: {message}", list(suspects), kind)
+        for (_, kind, message, suspects), workloads in alike.items()
+    ]
 
 
-def _curves(
-    bench: Bench, plan: Plan, target: Target, ladders: Sequence[Wanted], name: str
-) -> dict[tuple[str, str], Curve]:
-    if not ladders:
-        return {}
-    folder = bench.subfolder(name)
-    result = scale.measure_scaling(bench.workspace, plan, [target], ladders, folder=folder)
-    scale.write(folder, result)
-    return {(curve.workload, curve.chunk): curve for curve in curves(result)}
+def _where(message: str | None, kind: FaultKind, size: int, chunk: str) -> str:
+    """Wrong output often shows under one chunking only."""
+    return f"{message} (at {long_size(size)}, chunks: {chunk})" if kind == "wrong" else f"{message}"
+
+
+def _kind(fault: faults.Fault) -> FaultKind:
+    return "lost" if fault.kind == "unsupported" else fault.kind
+
+
+def _write(tonight: Tonight, name: str, job: Job[Any], model: object) -> None:
+    folder = tonight.subfolder(name)
+    job.save(folder, model)
+    write_document(folder, job.document(model))

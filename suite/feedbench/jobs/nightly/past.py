@@ -1,54 +1,13 @@
 """Chooses, from the history, the commits that tonight's is measured against."""
 
-import contextlib
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from itertools import chain, takewhile
+from dataclasses import dataclass
+from itertools import takewhile
 
-from msgspec import structs
-
-from feedbench.errors import InputError
-from feedbench.jobs.history.branch import fetch
-from feedbench.result.night import Commit, Night, Regression, Row
+from feedbench.jobs.nightly.model import Night, Regression, Row
 from feedbench.sampling.records import Case
-from feedbench.targets.git import Repository
-from feedbench.targets.model import Target
-from feedbench.targets.resolve import resolve
-from feedbench.targets.spec import Spec
-from feedbench.targets.workspace import Workspace
-
-
-class Commits:
-    """The repository's commits as targets, each frozen once."""
-
-    def __init__(self, repository: Repository, remote: str, spec: Spec, workspace: Workspace):
-        self.repository = repository
-        self.spec = spec
-        self._remote = remote
-        self._workspace = workspace
-        self._targets: dict[str, Target] = {}
-        self._lost: set[str] = set()
-
-    def target(self, commit: str, label: str = "earlier") -> Target:
-        if commit not in self._targets:
-            self._targets[commit] = resolve(replace(self.spec, what=commit), self._workspace)
-        target = self._targets[commit]
-        return replace(target, identity=structs.replace(target.identity, label=label))
-
-    def usable(self, commit: str) -> bool:
-        """A rewritten branch may have dropped it, or the parser may have been elsewhere then."""
-        if commit not in self._lost:
-            with contextlib.suppress(InputError):
-                if not self.repository.commit(commit):  # the remote may have it on no branch
-                    fetch(self.repository, self._remote, commit)
-                self.target(commit)
-                return True
-        self._lost.add(commit)
-        return False
-
-    def described(self, commits: Sequence[str]) -> list[Commit]:
-        subjects = self.repository.subjects(commits) if commits else {}
-        return [Commit(commit, subjects[commit]) for commit in commits]
+from feedbench.targets.commits import Commits
 
 
 @dataclass(frozen=True)
@@ -78,26 +37,33 @@ class Past:
         known = earlier + [night for night in nights if night.key == key]
         self._own = [night for night in reversed(earlier) if night.platform == platform]
         latest = ([night for night in known if night.platform == platform] or known)[-1:]
-        self.pin = pinned or (latest[0].pin if latest else self._tonight)
+        self.pin = pinned or (_next_pin(latest[0]) if latest else self._tonight)
         kept = latest and latest[0].pin == self.pin
         self.anchor = self._surviving(latest[0].anchor.hash, "The anchor") if kept else self.pin
         if not self._own:
             self.notes.append(f"This is the first night on {platform}.")
-        elif self._own[0].pin != self.pin:
+        elif self._own[0].pin != self.pin and not self._own[0].backfilled:
             self.notes.append("The anchor has moved, which accepts the regressions up to it.")
         self._lasts: dict[tuple[str, str], str] = {}
+        self._rows: defaultdict[str, list[tuple[Night, Row]]] = defaultdict(list)
+        for night in self._own:
+            for row in night.rows:
+                self._rows[row.case.name].append((night, row))
+
+    def dialects(self) -> list[str]:
+        """All since the anchor moved, so that no series ends and no regression goes unmeasured."""
+        nights = takewhile(lambda night: night.pin == self.pin or night.backfilled, self._own)
+        return list(dict.fromkeys(row.case.dialect for night in nights for row in night.rows))
 
     def of(self, case: Case) -> Inherited:
-        rows = (
-            (night, row) for night in self._own for row in night.rows if row.case.name == case.name
-        )
-        if not (newest := next(rows, None)):
+        if not (rows := self._rows[case.name]):
             return Inherited(self._last(self._own[0]) if self._own else self.anchor, [])
-        night, row = newest
+        night, row = rows[0]
         self._note_changes(row, case)
         # A night on which it could not be timed would hide a step.
-        timed = next((each for each, row in chain([newest], rows) if not row.problem), night)
-        return Inherited(self._last(timed), row.regressions if night.pin == self.pin else [])
+        timed = next((each for each, row in rows if not row.problem), night)
+        still_open = night.pin == self.pin and not night.backfilled
+        return Inherited(self._last(timed), row.regressions if still_open else [])
 
     def _note_changes(self, row: Row, case: Case) -> None:
         if row.case.input_hash != case.input_hash:
@@ -125,7 +91,7 @@ class Past:
         """The commit, or else the newest earlier night's that tonight's descends from."""
         if self._commits.usable(commit):
             return commit
-        ancestors = set(self._commits.repository.text("rev-list", self._tonight).split())
+        ancestors = self._commits.repository.ancestors(self._tonight)
         nights = (night.commit.hash for night in self._own if night.commit.hash in ancestors)
         stand_in = next(filter(self._commits.usable, nights), self._tonight)
         self.notes.append(
@@ -133,3 +99,8 @@ class Past:
             f" {stand_in[:10]} takes its place."
         )
         return stand_in
+
+
+def _next_pin(night: Night) -> str:
+    """What happened before the first real night is the project's past, and no regression."""
+    return night.commit.hash if night.backfilled else night.pin

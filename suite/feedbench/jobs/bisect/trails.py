@@ -1,0 +1,87 @@
+"""Which cases are followed, and in what order. A known culprit is tried before another search."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from msgspec.structs import replace
+
+from feedbench.analysis.comparison import Comparison
+from feedbench.jobs.bisect import stopping
+from feedbench.jobs.bisect.goal import Goal, asked_name, fault_of
+from feedbench.jobs.bisect.model import MINOR, Bisection, Change, Culprit, Trail
+from feedbench.jobs.bisect.search import History, Measurer, Search
+from feedbench.result.model import Result
+
+#: What is sought where the user does not say: the first of these that the ends show.
+USUAL_GOALS = (Goal.SLOWER, Goal.WRONG, Goal.LOST)
+# About what a round costs beside its parses, and the change that the fewest rounds can show.
+_ROUND_SECONDS = 0.03
+_PLAIN_CHANGE = 0.1
+
+
+def judge_ends(ends: Result, goal: Goal | None) -> tuple[Goal, list[Trail]]:
+    """The goal, and the cheapest case of each workload and dialect that shows much of it."""
+    goals = [goal] if goal else USUAL_GOALS
+    goal = next((each for each in goals if _leads(each, ends)), goals[0])
+    every = [Trail.of(each, ends.baseline.label) for each in _leads(goal, ends)]
+    largest = max((trail.overall.amount(goal) for trail in every), default=0)
+    cheapest: dict[tuple[str, str], Trail] = {}
+    for trail in sorted(every, key=partial(_cost, goal)):
+        if trail.overall.amount(goal) >= MINOR * largest:
+            cheapest.setdefault((trail.case.workload, trail.case.dialect), trail)
+    return goal, list(cheapest.values())
+
+
+def follow(
+    found: Bisection, history: History, measurer: Measurer, known: Sequence[Culprit] = ()
+) -> None:
+    """Gives each trail its culprits. `known` are those of other searches in the same range."""
+    goal, margin = found.goal, found.goal.margin(found.plan)
+    waiting, untried = sorted(found.trails, key=partial(_cost, goal)), list(known)
+    tried: set[tuple[str, str]] = set()
+    while waiting:
+        if untried:
+            culprit = untried.pop(0)
+            if not culprit.gradual and culprit.span not in tried:
+                tried.add(culprit.span)
+                _try(culprit, waiting, goal, measurer)
+                waiting = [trail for trail in waiting if not _explained(trail, goal)]
+        else:
+            trail = waiting.pop(0)
+            trail.searched = True
+            search = Search(history, measurer, goal, trail, margin)
+            trail.culprits = search.run(found.good, found.bad)
+            untried = sorted(trail.culprits, key=lambda each: -each.amount)
+
+
+def followable(goal: Goal, comparison: Comparison) -> bool:
+    """The time of a parser that has gone wrong means nothing."""
+    gone_wrong = fault_of(comparison.after) and not fault_of(comparison.before)
+    return not (gone_wrong and goal.is_measured)
+
+
+def _leads(goal: Goal, result: Result) -> list[Comparison]:
+    return [each for each in goal.shown_in(result) if followable(goal, each)]
+
+
+def _cost(goal: Goal, trail: Trail) -> tuple[bool, float]:
+    overall = trail.overall
+    seconds = (overall.before or 0) + (overall.after or 0) if goal.quantity == "time" else 0
+    rounds = max(_PLAIN_CHANGE / overall.amount(goal), 1) ** 2
+    return trail.has_old_fault, (_ROUND_SECONDS + seconds) * rounds
+
+
+def _try(culprit: Culprit, trails: Sequence[Trail], goal: Goal, measurer: Measurer) -> None:
+    least = min(trail.overall.amount(goal) for trail in trails) / 2
+    rule = partial(stopping.until_each_shown, goal, least=least)
+    measurer.expect(1)
+    result = measurer.measure(culprit.span, [t.case for t in trails], rule, goal.looks)
+    shown = {asked_name(each.case): each for each in _leads(goal, result)}
+    for trail in trails:
+        if comparison := shown.get(trail.case.name):
+            change = Change.of(comparison, culprit.change.since)
+            trail.culprits.append(replace(culprit, change=change, amount=change.amount(goal)))
+
+
+def _explained(trail: Trail, goal: Goal) -> bool:
+    return sum(each.amount for each in trail.culprits) > trail.overall.amount(goal) / 2
