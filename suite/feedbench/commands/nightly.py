@@ -19,7 +19,6 @@ from feedbench.commands.options import (
     seconds,
     tell,
 )
-from feedbench.commands.scale import USUAL_PLAN
 from feedbench.errors import InputError
 from feedbench.sampling.records import Plan
 
@@ -72,16 +71,24 @@ class HistoryOptions(RemoteOptions):
 @dataclass(frozen=True)
 class ScalingOptions:
     scale_budget: Annotated[
-        float, Option(metavar="SECONDS", help="For each workload's scaling; 0 leaves that out.")
-    ] = USUAL_PLAN.budget
+        float | None,
+        Option(
+            metavar="SECONDS",
+            help="For each workload's scaling; 0 leaves that out.",
+            show_default="as for scale",
+        ),
+    ] = None
     fail_on_superlinear: Annotated[
         bool, Option("--fail-on-superlinear", help="Even where the anchor is superlinear too.")
     ] = False
 
     def plan(self, timing: Plan) -> Plan | None:
-        if not self.scale_budget and not self.fail_on_superlinear:
+        from feedbench.jobs.scale import USUAL_PLAN
+
+        if self.scale_budget == 0 and not self.fail_on_superlinear:
             return None
-        budget = seconds("--scale-budget", self.scale_budget)
+        asked = USUAL_PLAN.budget if self.scale_budget is None else self.scale_budget
+        budget = seconds("--scale-budget", asked)
         return replace(timing, sizes=USUAL_PLAN.sizes, budget=budget, samples=None, shard=None)
 
 

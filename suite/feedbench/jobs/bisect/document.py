@@ -66,9 +66,12 @@ def _outcome(found: Bisection) -> Text:
     goal, over = found.goal, f"Over {count(found.commit_count, 'commit')}"
     if not found.trails:
         return f"{over}, no case was shown to be {goal.words}, so no commit is named."
-    trail = (found.searched or found.trails)[0]
+    trail = found.leading[0] if found.leading else (found.searched or found.trails)[0]
     sentence: list[Text] = [f"{over}, {_case(trail)} became "]
-    sentence += [_change(goal, trail.overall), "."]
+    sentence += [_change(goal, trail.overall)]
+    sentence += (
+        [", starting with ", Span(found.first_bad[:12], "code"), "."] if found.first_bad else ["."]
+    )
     if not found.complete:
         sentence.append(" The search was stopped; run the same command again to resume it.")
     elif not found.candidates:
@@ -198,7 +201,7 @@ def _explaining_command(found: Bisection) -> str | None:
 
 
 def _data(found: Bisection) -> dict[str, Any]:
-    trail = next(iter(found.searched), None)
+    trail = found.leading[0] if found.leading else next(iter(found.searched), None)
     level = levels(found, trail) if trail else {}
     return {
         "first_bad": found.first_bad,

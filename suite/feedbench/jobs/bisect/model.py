@@ -42,7 +42,9 @@ class Change(Struct, frozen=True, omit_defaults=True):
 
     @classmethod
     def of(cls, comparison: Comparison, since: str) -> Self:
-        ratio, low, high = comparison.estimate or (None, None, None)
+        # Without its ratio, a fixed output would end the case's series in a history.
+        found = comparison.measured if comparison.verdict == "fixed" else comparison.estimate
+        ratio, low, high = found or (None, None, None)
         case, before, after = comparison.case, comparison.before, comparison.after
         size = case.size if case.asked_size else None
         figures = ratio, low, high, before.median, after.median

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from msgspec import structs
 
+from feedbench.jobs import nightly
 from feedbench.jobs.bisect.wording import (
     change_text,
     commit_text,
@@ -19,7 +20,6 @@ from feedbench.jobs.bisect.wording import (
     workload_label,
 )
 from feedbench.jobs.history.model import Site, absent, standing
-from feedbench.jobs.nightly import document as night_report
 from feedbench.jobs.nightly.concerns import Concern, concern_blocks, concerns, gains, slowdowns
 from feedbench.jobs.nightly.document import case_records, job_label
 from feedbench.jobs.nightly.model import Night, Row
@@ -105,7 +105,7 @@ class _Pages:
     def _others(self) -> Iterator[Document]:
         yield from map(self._workload_page, self._dialects)
         for night in self._nights:
-            report = night_report.document(structs.replace(night, repository_url=self._url))
+            report = nightly.JOB.document(structs.replace(night, repository_url=self._url))
             yield replace(report, page=night_page(night), navigation=_navigation("../"))
         rows = [
             [

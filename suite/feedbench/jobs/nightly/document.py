@@ -33,7 +33,9 @@ from feedbench.units import count
 
 _MOST_ROWS = 24  # beyond that, cases in which nothing changed are folded away
 _MEMORY: tuple[Quantity, ...] = ("memory", "retained")
-_CHANGE_FIELDS = ("since", "verdict", "ratio", "low", "high", "before", "after")
+_CHANGE_FIELDS = ("since", "verdict", "ratio", "low", "high")
+_FIGURE_FIELDS = ("before", "after")
+_MEMORY_FIELDS = (*_CHANGE_FIELDS[1:], *_FIGURE_FIELDS)
 
 Entry = tuple[Row, Quantity]
 
@@ -75,8 +77,9 @@ def case_records(night: Night) -> list[dict[str, Any]]:
             "suspects": " ".join({c.hash: 0 for each in row.regressions for c in each.suspects}),
             "dialect": row.case.dialect,
             "measured_size": (row.drift and row.drift.size) or row.case.size,
-            **_fields("memory_", row.changes("memory").drift, _CHANGE_FIELDS[1:]),
-            **_fields("retained_", row.changes("retained").drift, _CHANGE_FIELDS[1:]),
+            **_fields("", row.drift, _FIGURE_FIELDS),
+            **_fields("memory_", row.changes("memory").drift, _MEMORY_FIELDS),
+            **_fields("retained_", row.changes("retained").drift, _MEMORY_FIELDS),
         }
         for row in night.rows
     ]

@@ -88,7 +88,9 @@ def run_night(
     keep(night)
     blame = Blame(tonight, timings, night.rows)
     night.rows = list(map(blame.with_suspects, night.rows))
-    failures = [*checks.timing_failures(timings, blame), *checks.nothing_compared(tonight, timings)]
+    failures = [*checks.timing_failures(timings, blame)] or [
+        *checks.nothing_compared(tonight, timings)
+    ]
     night.faults = checks.as_faults(failures)
     if not tonight.backfilled:
         keep(night)

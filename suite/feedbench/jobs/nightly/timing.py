@@ -176,7 +176,7 @@ class Timings:
 
     def _change(self, commit: str, case: Case, quantity: str) -> Change | None:
         comparison = self.comparison(commit, case, quantity)
-        if comparison and (quantity == "time" or comparison.estimate):
+        if comparison and (quantity == "time" or comparison.measured):
             return Change.of(comparison, commit)
         return None
 
