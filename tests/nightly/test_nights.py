@@ -118,7 +118,7 @@ def project(clone, tmp_path, monkeypatch):
     monkeypatch.setattr(pipeline, "measure", made.measure)
     # These are slow, and have tests of their own.
     monkeypatch.setattr(planning, "find_reach", lambda *_: None)
-    monkeypatch.setattr(checks, "output_failures", lambda _: [])
+    monkeypatch.setattr(checks, "output_failures", lambda *_: [])
     for module in (blame, checks, backfill):
         monkeypatch.setattr(module, "write_document", lambda *_: None)
     return made

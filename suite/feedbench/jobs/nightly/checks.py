@@ -49,13 +49,17 @@ def nothing_compared(tonight: Tonight, timings: Timings) -> Iterator[Failure]:
             yield Failure(label, "failed", f"nothing could be timed: {fault_of(each.after)}")
 
 
-def output_failures(tonight: Tonight) -> list[Failure]:
-    """Under many chunkings. The last shard, which was dealt the fewest cases, does this for all."""
+def output_failures(tonight: Tonight, chunks: list[str]) -> list[Failure]:
+    """Under the chunkings that the user named, or else many.
+
+    The last shard, which was dealt the fewest cases, does this for all.
+    """
     bench = tonight.bench
     if (shard := bench.plan.shard) and shard.number != shard.of:
         return []
     bench.tell("Checking outputs")
-    found = check.check_outputs(bench.workspace, bench.plan, tonight.against(tonight.anchor))
+    plan = structs.replace(bench.plan, chunks=chunks)
+    found = check.check_outputs(bench.workspace, plan, tonight.against(tonight.anchor))
     _write(tonight, "check", check.JOB, found)
     failures, old = [], []
     for each in found.outcomes:

@@ -58,6 +58,7 @@ def run_night(
     key = request.name or started[:10], commit
     commits.target(commit)  # without a parser there is no night, and nothing need be fetched
     past = Past(nights, key, request.platform, commits, pinned)
+    named_chunks = bench.plan.chunks
     bench = replace(bench, plan=_tonights_plan(bench, past, commit))
     tonight = Tonight(bench, key, past.anchor, folder, past.notes, bool(request.backdated))
     plan, inputs = planned_inputs(bench.workspace, bench.plan, tonight.against(past.anchor))
@@ -94,7 +95,7 @@ def run_night(
     night.faults = checks.as_faults(failures)
     if not tonight.backfilled:
         keep(night)
-        failures += checks.output_failures(tonight)
+        failures += checks.output_failures(tonight, named_chunks)
     if request.scaling:
         night.faults = checks.as_faults(failures)
         keep(night)
