@@ -32,7 +32,8 @@ class Grammar:
         last_words = [tag(stop) + r"\Z" for stop in stops]
         self.opening = self.reopening = searchable(first + head, *last_words)
         after_call = f"[{NEWLINES}]*{first}"
-        if block:  # `reopening` is for the rest of a block whose last call was unreadable
+        if block:  # once one has opened, whatever became of its first call, `reopening` applies
+            self.opening = searchable(first + head, tag(block, "block"), *last_words)
             self.reopening = searchable(any_row(first, tag(call)) + head, *last_words)
             after_call = either(ANY_BLANK + tag(call), after_call)
         self.sequel = re.compile(either(after_call + head, ANY_BLANK + any_tag(closers, "closer")))

@@ -244,7 +244,8 @@ class Reader:
         return not self.code.in_code()
 
     def open(self, head: Match) -> int:
-        return self.form.open(self, head)
+        self.opening = self.grammar.reopening
+        return NO_CALL if head.lastgroup == "block" else self.form.open(self, head)
 
     def begin_call(self, name: str, tool: Tool, head: str, call_id: str = "") -> None:
         call = ToolCall(name, {}, call_id or next(self.ids))
@@ -269,12 +270,10 @@ class Reader:
         if self.newlines.pieces:
             self.newlines.clear()
         self.code.note_call()
-        self.opening = self.grammar.opening
         self.state = Reader.after_call
 
     def abandon_call(self) -> None:
         form, self.open_form = self.open_form, None
         assert form is not None, "no call is open"
-        self.opening = self.grammar.reopening
         self.state = Reader.prose
         self.say(form.take_text(self))

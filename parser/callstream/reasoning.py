@@ -169,7 +169,8 @@ class ReasoningReader(Reader):
         """Even a part of the end marker may show that held markup is only text."""
         if self.held and self.open_form is None:
             pattern = self.opening if self.state is Reader.prose else self.sequel
-            if not pattern.match(self.held + end_marker):
+            found = pattern.match(self.held + end_marker)
+            if found is None or found.lastgroup:
                 self.state = Reader.prose
                 self.say(self.take_held())
 

@@ -96,6 +96,13 @@ def test_hermes_recovers_as_qwen_xml_does():
     assert one_result(text, [[text], text], dialect="hermes", recover=True) == ("", "", PING * 2)
 
 
+@pytest.mark.parametrize("fault", ["hm", "<|tool_call_begin|>ping.0<|tool_call_argument_begin|>{}"])
+def test_a_block_stays_open_after_what_is_no_call(fault):
+    before = "<|tool_calls_section_begin|>" + fault
+    text = before + "<|tool_call_begin|>ping:1 <|tool_call_argument_begin|>{}"
+    assert one_result(text, [[text], text], dialect="kimi-k2") == ("", before, PING)
+
+
 def test_a_string_that_lacks_its_end_does_not_take_the_next_hermes_call():
     broken = '<tool_call>{"name": "f", "arguments": {"a": "b}}\n</tool_call>'
     text = f"{broken}\n{HERMES}"

@@ -8,10 +8,8 @@ from . import FormMaker
 
 class _KimiForm(JsonBodyForm):
     def identify(self, head: Match) -> tuple[str, str]:
-        call_id = head[1]
-        name, _, number = call_id.rpartition(":")
-        name = name if number.isdigit() else call_id
-        return name.removeprefix("functions.") or name, call_id
+        name, _, number = head[1].rpartition(":")
+        return name.removeprefix("functions.") if number.isdigit() else "", head[1]
 
 
 def form_maker(dialect: str, recover: bool) -> FormMaker:

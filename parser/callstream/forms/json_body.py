@@ -7,7 +7,7 @@ from ..drafts import Draft, StreamedBodyDraft
 from ..grammar import Grammar
 from ..lanes import VERBATIM
 from ..markup import ANY_BLANK, Match, ahead
-from ..reader import Form, Reader
+from ..reader import NO_CALL, Form, Reader
 from .json_scanner import JsonScanner
 
 BODY: Final = ANY_BLANK + ahead("{", "body")  # the last step of a head
@@ -33,11 +33,13 @@ class JsonBodyForm(Form):
         return StreamedBodyDraft(VERBATIM) if stream_tools else Draft()
 
     def identify(self, head: Match) -> tuple[str, str]:
-        """The call's name, and its id if the model wrote one."""
+        """The call's name, and its id if the model wrote one. No name means no call."""
         return head[1], ""
 
     def open(self, reader: Reader, head: Match) -> int:
         name, call_id = self.identify(head)
+        if not name:
+            return NO_CALL
         self.begin(reader, name, head[0], call_id)
         return self.body(reader, head.string, head.end())
 
