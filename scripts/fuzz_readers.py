@@ -7,6 +7,7 @@ Each new way to fail is printed with its input's folder, and the exit code is th
 
 import argparse
 import contextlib
+import gzip
 import io
 import json
 import random
@@ -33,7 +34,10 @@ from feedbench.report import html
 from feedbench.report.document import Document
 from feedbench.report.publishing import print_document, write_document
 from feedbench.result import manifest
+from feedbench.sampling.corpus import read_corpus
+from feedbench.sampling.inputs import Wanted, build_input
 from feedbench.sampling.records import Limits
+from feedbench.targets.workspace import Workspace
 
 RELEASED = Path(__file__).parents[1] / "tests" / "released"
 SLOW_SECONDS = 20
@@ -107,7 +111,45 @@ def read_paste(folder: Path) -> None:
     render(reproduce.JOB.document(found), folder)
 
 
+def corpora(_: Path) -> list[Files]:
+    clean = (RELEASED / "check" / "corpus.jsonl").read_bytes()
+    row = json.loads(clean.splitlines()[0])
+    text, [call] = row["text"], row["calls"]
+    tool = {"name": "read", "input_schema": {"type": "object", "properties": {"path": {}}}}
+    function = {"function": call | {"arguments": json.dumps(call["arguments"])}}
+    message = {"role": "assistant", "content": text, "tool_calls": [function]}
+    parts = [{"content": [{"text": text}]}, {"type": "function_call"} | call]
+    rows = [
+        row | {"tools": [tool], "finish": "tool_calls", "dialect": "qwen-xml", "thinking": False},
+        {"choices": [{"message": message, "finish_reason": "stop"}], "count": 2},
+        {"response": {"body": {"output": parts, "status": "completed"}}},
+        {"messages": [message], "request": {"tools": [{"function": tool}]}},
+        {"redacted": text, "tags": ["no_wrapper"], "intended": {"calls": [call]}},
+        {"text": text, "calls": [["read", {"path": 3}]]},
+    ]
+    contents = [clean, gzip.compress(clean), *(json.dumps([each, row]).encode() for each in rows)]
+    return [{"corpus": content} for content in contents]
+
+
+def read_recording(folder: Path) -> None:
+    corpus = read_corpus(folder / "corpus")
+    "".join(row.id for row in corpus.rows).encode()
+    with Workspace() as workspace:
+        for workload in corpus.as_recorded():
+            build_input(workspace, Wanted(workload, 1, "tokens", workload.dialects[0]), replay=True)
+
+
+def single_target_results(scratch: Path) -> list[Files]:
+    corpus, folder = RELEASED / "check" / "corpus.jsonl", scratch / "check"
+    words = ["check", "callstream", "cursor", "-w", "html", "-w", "quoted-calls", "--size", "64"]
+    words += ["--corpus", str(corpus), "--out", str(folder)]
+    subprocess.run([sys.executable, "-m", "feedbench", *words], check=False, capture_output=True)
+    return list(map(files_of, [folder, RELEASED / "scale", RELEASED / "profile"]))
+
+
 READERS = {
+    "corpus": Reader(corpora, read_recording),
+    "scale-profile-check": Reader(single_target_results, read_stored),
     "manifest": Reader(manifests, read_manifest),
     "paste": Reader(pastes, read_paste),
 }

@@ -96,7 +96,7 @@ def _misread_blocks(check: Check) -> Iterator[Block]:
     columns: list[str | Column] = [Column("Line", right=True), "Id", Column("Turns", right=True)]
     if misread:
         yield Table(
-            [*columns, *(replay.target for replay in replays)],
+            [*columns, *(Column(replay.target, wraps=True) for replay in replays)],
             [
                 [str(row.line), clipped(row.id), f"{row.weight:,}", *map(_reading, readings)]
                 for row, readings in misread[:_MOST_ROWS]

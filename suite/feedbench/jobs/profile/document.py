@@ -116,12 +116,12 @@ def _unknowns(profile: Profile) -> Iterator[str]:
         figures = {
             "feed times": profile.latency,
             "allocation": profile.allocated_along,
-            "what it holds back": profile.most_held_back,
+            "held-back text": profile.most_held_back,
         }
         unknown = ["functions", "lines", *(name for name, it in figures.items() if it is None)]
         yield (
-            f"{profile.target} is a program that feedbench cannot look into, so these are unknown:"
-            f" {wording.listed(unknown, most=5)}. Use a profiler such as perf or pprof."
+            f"{profile.target} is a program that feedbench cannot look into, so its"
+            f" {wording.listed(unknown, most=5)} are unknown. Try a profiler such as perf or pprof."
         )
     elif profile.most_held_back is None:
         yield f"What {profile.target} holds back is unknown: its adapter needs whole turns."
@@ -165,7 +165,8 @@ def _case_blocks(stored: Profiles, case: Case) -> Iterator[Block]:
 
 def _time_blocks(stored: Profiles, profile: Profile, number: int) -> Iterator[Block]:
     if not profile.functions:
-        yield Paragraph(f"{profile.target} takes {duration(profile.seconds)} a parse.")
+        if len(stored.profiles) > 1:
+            yield Paragraph(f"{profile.target} takes {duration(profile.seconds)} a parse.")
         return
     anchor, own = partial(_anchor, number), own_seconds(profile)
     said = f"{profile.target}: shares of {duration(own)} in its code"
@@ -173,8 +174,8 @@ def _time_blocks(stored: Profiles, profile: Profile, number: int) -> Iterator[Bl
     yield Only(["html"], [Heading(f"Where {profile.target} spends its time")])
     yield Paragraph(said)
     yield tables.line_table(profile, anchor)
-    yield Only(["terminal"], [tables.function_table(profile, anchor, callers=False)])
-    yield Only(["markdown", "html"], [tables.function_table(profile, anchor, callers=True)])
+    yield Only(["terminal"], [tables.function_table(profile, anchor, narrow=True)])
+    yield Only(["markdown", "html"], [tables.function_table(profile, anchor, narrow=False)])
     links = {place: f"#{anchor(place, profile.functions[place].line)}" for place in _hot(profile)}
     files: list[Text] = [
         [" ", Span(name, link=name)] for name in _file_names(stored, profile, number)

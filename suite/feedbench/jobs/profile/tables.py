@@ -38,17 +38,19 @@ def line_table(profile: Profile, anchor: Anchor) -> Table:
     return Table([*_right("Share"), "Line", Column("Source", wraps=True)], rows)
 
 
-def function_table(profile: Profile, anchor: Anchor, callers: bool) -> Table:
+def function_table(profile: Profile, anchor: Anchor, narrow: bool) -> Table:
     def row(spot: Hotspot) -> list[Text]:
         function, link = spot.function, f"#{anchor(spot.place, spot.line)}"
         return [
-            function.name,
+            function.plain_name if narrow else function.name,
             f"{spot.share:.1%}",
             f"{spot.total_share:.1%}",
             milliseconds(spot.seconds),
             f"{function.counts.calls:,}" if function.counts.calls else NO_FIGURE,
-            Span(function.where(spot.line), link=link),
-            spot.caller.name if spot.caller and callers else "",
+            short_place(function, spot.line)
+            if narrow
+            else Span(function.where(spot.line), link=link),
+            spot.caller.name if spot.caller and not narrow else "",
         ]
 
     columns = ["Function", *_right("Own", "With calls", "ms", "Calls"), "Where", "Called from"]
@@ -97,7 +99,7 @@ def listing(profile: Profile, place: int, anchor: Anchor) -> Table:
 
 
 def short_place(function: Function, line: int, link: str | None = None) -> Span:
-    """Without its folders, which the table of functions gives."""
+    """Without its folders."""
     return Span(function.where(line).rpartition("/")[2], link=link)
 
 

@@ -21,6 +21,9 @@ BUDGETS_IN_DOUBT = 5
 
 _DEAR_CHARACTER = 200e-9  # seconds; a cheaper parser gets far enough with the chunks that it has
 _WIDE_BUDGET = 0.5
+_BUDGETS_IF_SHALLOW = 3
+_SHALLOW_SIZE = 128 << 10
+_SHALLOW_SHARE = 0.02  # of the budget, for the longest parse
 _SHORT_PARSES = 5
 _SHORT_SECONDS = 0.05
 # A new size is parsed again in the review, and so are the sizes below it.
@@ -89,6 +92,8 @@ class Climb:
         self._note_output(self._input.published, self._runner.inspection(self._input)["checked"])
         while self._affords(budget * (_WIDE_BUDGET if self._wide else 1)) and self._step():
             pass
+        while self._is_shallow() and self._affords(budget * _BUDGETS_IF_SHALLOW) and self._step():
+            pass
         self._review()
         while self._in_doubt() and self._affords(budget * BUDGETS_IN_DOUBT) and self._step():
             self._review()
@@ -144,6 +149,14 @@ class Climb:
 
     def _judged(self) -> bool:
         return len(self._samples) >= growth.FITTED_SIZES
+
+    def _is_shallow(self) -> bool:
+        """Whether the budget went on overheads, as on a busy machine, before a term could show."""
+        last = self._points()[-1]
+        quick = last.seconds < self._plan.budget * _SHALLOW_SHARE
+        return (
+            quick and last.characters < _SHALLOW_SIZE and not growth.is_superlinear(self._points())
+        )
 
     def _in_doubt(self) -> bool:
         return growth.in_doubt(self._points())

@@ -116,8 +116,9 @@ def _outcome(result: Scaling, found: Sequence[Curve]) -> str:
         word = "superlinear" if "superlinear" in growths else "linear"
         said = f"is {word} in {growths.count(word)} of {count(len(growths), 'case')}"  # type: ignore[arg-type]
         said = said if growths else "has no curve"
-        faulty = sum(bool(curve.fault and not curve.fault.is_old_limit) for curve in own)
-        return f"{target} {said}" + (f", with {count(faulty, 'fault')}" if faulty else "")
+        blames = [c.fault.blame for c in own if c.fault and not c.fault.is_old_limit]
+        faults = count(len(blames), "fault" if "change" in blames else "old fault")
+        return f"{target} {said}, with {faults}" if blames else f"{target} {said}"
 
     clauses = "; ".join(clause(target.label) for target in result.targets)
     return f"{lone_dialect(curve.dialect for curve in found)}{clauses}."
