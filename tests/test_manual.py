@@ -8,6 +8,10 @@ from pathlib import Path
 
 import pytest
 
+from feedbench.peers import NAMES
+from feedbench.targets.peers import is_set_up
+from support import costing, strata
+
 PROJECT = Path(__file__).parent.parent
 PAGES = [
     PROJECT / "README.md",
@@ -15,6 +19,16 @@ PAGES = [
     *sorted(PROJECT.glob("docs/*.md")),
 ]
 REFERENCE = sorted(file.parent for file in PROJECT.glob("results/reference/*/report.md"))
+SMALL = {"-w": ["buffered"], "--size": ["1K"]}
+CHEAP = {
+    "compare": {"-w": ["buffered", "streamed"], "--size": ["1K"], "--samples": ["2"]},
+    "run": SMALL | {"--samples": ["2"]},
+    "check": SMALL,
+    "profile": SMALL,
+    "bisect": SMALL,
+    "scale": {"-w": ["buffered"], "--size": ["32K"], "--budget": ["0.5"]},
+    "nightly": SMALL | {"--samples": ["2"], "--scale-budget": ["0"]},
+}
 
 
 def examples(language):
@@ -24,6 +38,21 @@ def examples(language):
         for number, code in enumerate(
             re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
         )
+    ]
+
+
+def shell_commands(page):
+    blocks = re.findall(r"^```sh\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+    lines = "".join(blocks).replace("\\\n", " ").splitlines()
+    return list(filter(None, (shlex.split(line, comments=True) for line in lines)))
+
+
+def cheaply(arguments):
+    """The options that make a command short, where the manual leaves them open."""
+    named = {*arguments, *(["-w"] if {"--corpus", "--skip", "--workload"} & {*arguments} else [])}
+    options = CHEAP.get(arguments[0], {}).items()
+    return [
+        w for option, values in options if option not in named for v in values for w in (option, v)
     ]
 
 
@@ -37,14 +66,24 @@ def test_python_examples_run(code, tmp_path):
     subprocess.run([sys.executable, "-X", "utf8", "-c", code], cwd=tmp_path, check=True)
 
 
-@pytest.mark.parametrize("lines", examples("sh"))
-def test_shell_examples_run(lines, feedbench, tmp_path):
-    for program, *arguments in map(shlex.split, lines.splitlines()):
+@pytest.mark.parametrize("page", filter(shell_commands, PAGES), ids=lambda page: page.stem)
+def test_shell_examples_run(page, feedbench, repository):
+    """A page's commands run in order, in a checkout whose last commit made the parser slower."""
+    for number, body in enumerate(("pass", "pass", costing(3))):
+        strata(repository.folder, f"{body}\nversion = {number}")
+        repository.commit()
+        repository.git("tag", f"v{number + 1}.0")
+    strata(repository.folder)
+    for program, *arguments in shell_commands(page):
+        if absent := [word for word in arguments if word in NAMES and not is_set_up(word)]:
+            pytest.skip(f"{absent[0]} is not set up")
         if program == "feedbench":
-            feedbench(*arguments)
+            feedbench(*arguments, *cheaply(arguments))
+        elif program == "git":
+            repository.git(*arguments)
         else:
             assert program == "python"
-            subprocess.run([sys.executable, *arguments], cwd=tmp_path, check=True)
+            subprocess.run([sys.executable, *arguments], cwd=repository.folder, check=True)
 
 
 def test_every_command_and_option_in_the_manual_exists(feedbench):
