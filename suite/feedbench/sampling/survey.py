@@ -111,13 +111,15 @@ class _Scout:
 
     def inspect(self, input_: Input) -> Inspection | Failure:
         case = input_.case
-        if hang := self._known.get((case.workload, case.chunk, case.dialect)):
-            return TimedOutError(hang)  # at one size, so it would at the others
+        family = case.workload, case.chunk, case.dialect
+        size, failure = self._known.get(family, (math.inf, None))
+        if case.size > size and isinstance(failure, Failure):
+            return failure
         if self._hangs > 1 and time.monotonic() > self._deadline:
             return TimedOutError("not tried, since it kept timing out and the budget is spent")
         found = self._once((case.name, case.input_hash), lambda: self.runner.inspection(input_))
-        if isinstance(found, TimedOutError):
-            self._known[case.workload, case.chunk, case.dialect] = str(found)
+        if isinstance(found, TimedOutError | UnsupportedError):  # so it is at any larger size
+            self._known[family] = case.size, found
         return found
 
     def examine(self, input_: Input) -> tuple[Inspection, int] | Failure:
