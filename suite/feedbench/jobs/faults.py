@@ -57,13 +57,12 @@ def limits_block(faults: Iterable[tuple[str, str, Fault]]) -> Block:
     for target, row, fault in faults:
         if fault.is_old_limit:
             found.setdefault(target, []).append((row, fault.message))
-    return Notes(
-        [
-            f"{target} cannot run {listed(row for row, _ in own)}:"
-            f" {listed((reason for _, reason in own), most=2)}."
-            for target, own in found.items()
-        ]
-    )
+    lines = []
+    for target, own in found.items():
+        reasons = listed((reason for row, reason in own if not reason.endswith(row)), most=2)
+        rows = listed(row for row, _ in own)
+        lines.append(f"{target} cannot run {rows}{': ' if reasons else ''}{reasons}.")
+    return Notes(lines)
 
 
 def lone_dialect(dialects: Iterable[str]) -> str:

@@ -140,7 +140,7 @@ def _table(shown: Sequence[Curve], found: Sequence[Curve], tally: bool = False) 
             curve.target if targets else "",
             [wording.verdict(_verdict_word(curve)), marked(_notes(curve))],
             steep_share(curve) if tally else "",
-            *_figures(curve),
+            *(["", *_figures(curve)[1:]] if tally else _figures(curve)),
         ]
 
     headings = ["Dialect", "Worst workload" if tally else "Workload", "Target", "Verdict"]
