@@ -154,7 +154,8 @@ class StreamedBodyDraft(Draft):
 
     def add_body(self, text: str, json: str, events: list[Event]) -> None:
         self.value.add(text)
-        emit(events, TOOL_ARGS, json, self.call)
+        if json:
+            emit(events, TOOL_ARGS, json, self.call)
 
     def deliver(self, events: list[Event]) -> None:
         emit(events, TOOL_ARGS, "}", self.call)

@@ -18,26 +18,24 @@ from . import FormMaker
 
 _QUOTE: Final = '<|"|>'
 _STRING_END: Final = searchable(tag(_QUOTE, "end"))
-_BARE_END: Final = re.compile('[<"]')
-_BRACE: Final = re.compile("[{}]")
-_IN_WORD: Final = r"[^{}\[\],:]"
+_BARE_END: Final = re.compile('[<"}]')
+_IN_WORD: Final = r"[^{}\[\],:<]"
 _KEY: Final = re.compile(rf"(?<!{_IN_WORD})(?=[{BLANK}]*[^{BLANK}:])({_IN_WORD}+)(?=:)")
-_WHOLE_WORDS: Final = re.compile(r".*[{}\[\],:]", re.DOTALL)
+_WHOLE_WORDS: Final = re.compile(r".*[{\[\],:]", re.DOTALL)
 
 
 def _quote_keys(bare: str) -> str:
     """The JSON for text outside strings."""
-    if ":" not in bare:
-        return bare
     parts = _KEY.split(bare)
-    parts[1::2] = [quote(key.strip(BLANK)) for key in parts[1::2]]
+    for at in range(1, len(parts), 2):
+        parts[at] = quote(parts[at].strip(BLANK))
     return "".join(parts)
 
 
 def _to_json(written: str) -> str:
     parts = written.split(_QUOTE)
-    parts[::2] = [_quote_keys(bare) for bare in parts[::2]]
-    parts[1::2] = [quote(string) for string in parts[1::2]]
+    parts[::2] = _quote_keys("<".join(parts[::2])).split("<")  # no `<` is outside a string
+    parts[1::2] = map(quote, parts[1::2])
     return "".join(parts)
 
 
@@ -53,50 +51,54 @@ class _GemmaForm(Form):
     def open(self, reader: Reader, head: Match) -> int:
         reader.begin_call(head[1], reader.tools.find(head[1]), head[0])
         self.depth = 0
-        self.word.clear()
+        if self.word.pieces:
+            self.word.clear()
         reader.state, reader.guard = self.bare, self.grammar.value_guard
         return head.end()
 
     def bare(self, reader: Reader, text: str, at: int) -> int:
         """Outside strings."""
-        found, draft = _BARE_END.search(text, at), reader.draft
-        end = self._follow_braces(text, at, found.start() if found else len(text))
-        piece = text[at:end]
-        if not self.depth:
-            draft.add_body(piece, self._json(reader, piece, True)[:-1], reader.events)
-            if read_arguments(reader, _to_json(draft.body())):
+        found = _BARE_END.search(text, at)
+        if found is None:
+            self._add_bare(reader, text[at:])
+            return len(text)
+        end = found.start()
+        if found[0] == "}":
+            self.depth += text.count("{", at, end) - 1
+            self._end_word(reader, text[at:end], "}", "}" if self.depth else "")
+            if not self.depth and read_arguments(reader, _to_json(reader.draft.body())):
                 reader.deliver_call()
-            return end
+            return end + 1
         if text.startswith(_QUOTE, end):
-            draft.add_body(piece + _QUOTE, self._json(reader, piece, True) + '"', reader.events)
+            self.depth += text.count("{", at, end)
+            self._end_word(reader, text[at:end], _QUOTE, '"')
             reader.state = self.string
             return end + len(_QUOTE)
-        draft.add_body(piece, self._json(reader, piece, False), reader.events)
+        self._add_bare(reader, text[at:end])
         if _QUOTE.startswith(text[end : end + len(_QUOTE)]):
             return reader.hold(text, end)
         reader.abandon_call()
         return end
 
-    def _follow_braces(self, text: str, at: int, end: int) -> int:
-        """Where the arguments end, if that is before `end`."""
-        if text.count("}", at, end) < self.depth:
-            self.depth += text.count("{", at, end) - text.count("}", at, end)
-            return end
-        for brace in _BRACE.finditer(text, at, end):
-            self.depth += 1 if brace[0] == "{" else -1
-            if not self.depth:
-                return brace.end()
-        return end
+    def _add_bare(self, reader: Reader, bare: str) -> None:
+        """Add text whose last word may go on."""
+        self.depth += bare.count("{")
+        words = _WHOLE_WORDS.match(bare) if reader.stream_tools else None
+        if words is None:
+            reader.draft.add_body(bare, "", reader.events)
+        else:
+            reader.draft.add_body(bare, self._json(words[0]), reader.events)
+        if reader.stream_tools:
+            self.word.add(bare if words is None else bare[words.end() :])
 
-    def _json(self, reader: Reader, bare: str, is_whole: bool) -> str:
-        if not reader.stream_tools:
-            return ""
-        if is_whole:
-            return _quote_keys(self.word.take() + bare if self.word.pieces else bare)
-        words = _WHOLE_WORDS.match(bare)
-        json = self._json(reader, words[0], True) if words else ""
-        self.word.add(bare[words.end() :] if words else bare)
-        return json
+    def _end_word(self, reader: Reader, bare: str, marker: str, json_marker: str) -> None:
+        json = self._json(bare) + json_marker if reader.stream_tools else ""
+        reader.draft.add_body(bare + marker, json, reader.events)
+
+    def _json(self, bare: str) -> str:
+        if self.word.pieces:
+            bare = self.word.take() + bare
+        return _quote_keys(bare) if ":" in bare else bare
 
     def string(self, reader: Reader, text: str, at: int) -> int:
         found, draft = _STRING_END.search(text, at), reader.draft
@@ -107,9 +109,10 @@ class _GemmaForm(Form):
             reader.state = self.bare
             return found.end()
         draft.add_body(text[at:end], json[1:-1], reader.events)
-        if found is None:
-            reader.lane = draft.lane
-        return reader.hold(text, end)
+        if found is not None:
+            return reader.hold(text, end)
+        reader.lane = draft.lane
+        return end
 
 
 def form_maker(dialect: str, recover: bool) -> FormMaker:

@@ -46,6 +46,10 @@ class EnvelopeForm(JsonBodyForm):
         reader.state = self.after_arguments
 
     def after_arguments(self, reader: Reader, text: str, at: int) -> int:
+        if text[at] == "}" and not self.unread.pieces:
+            reader.draft.add_body("}", "", reader.events)
+            reader.deliver_call()
+            return at + 1
         end = self.scanner.scan(text, at)
         reader.draft.add_body(text[at:end], "", reader.events)
         self.unread.add(text[at:end])
@@ -118,8 +122,6 @@ def read_object(text: str, strict: bool) -> dict[str, Any]:
 
 def _ends_envelope(text: str) -> bool:
     """Further members are passed over, unless they would replace what has gone out."""
-    if text == "}":
-        return True
     fields = read_object('{"":{}' + text, True)
     return bool(fields) and "name" not in fields and "arguments" not in fields
 

@@ -40,7 +40,7 @@ class JsonScanner:
         while at < end:
             if self._escaped:
                 self._escaped = False
-                at += 0 if text[at] == "\n" else 1
+                at += 0 if text[at] == "\n" else 1  # a backslash does not hide the marker
                 continue
             mark = text[at]
             if self._in_string or mark not in "{}":
