@@ -194,12 +194,12 @@ def test_skip_leaves_workloads_out(measured):
 
 def test_a_slow_baseline_is_measured_at_the_largest_size_that_fits(measured, tmp_path):
     quadratic = """
+        from feedbench.worker import clocks
+        spent = [0.0]
+        clocks.cpu = clocks.elapsed = lambda spent=spent: spent[0]
         def feed(self, text):
-            from feedbench.worker import clocks
-            clocks.cpu = clocks.elapsed = lambda: self.spent[0]
             self.spent[0] += len(self._buffer) * 1e-7
             return super().feed(text)
-        spent = [time.perf_counter()]
     """
     slow = strata(tmp_path / "slow", quadratic)  # 0.2 s at 8 KiB, and 215 s at 256 KiB
     result = measured(slow, "cursor", sizes=[4096, 128 << 10, 256 << 10], samples=1)

@@ -3,6 +3,7 @@
 import copy
 import json
 import re
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, chain
 from typing import Any, TypedDict
@@ -37,9 +38,11 @@ def inspected(adapter: Adapter, case: CaseData) -> Inspection:
 
     def logs() -> Iterator[Log]:
         for turn, request in zip(case["turns"], requests(adapter, case), strict=True):
-            began = clocks.elapsed()
+            waits, cpu, elapsed = clocks.waits(), clocks.cpu(), clocks.elapsed()
             returned, feeds = follow(adapter, request)
-            seconds.append(clocks.elapsed() - began)
+            # Not elapsed time alone, or other programs' load would decide what size fits.
+            by_cpu = sys.platform == "linux" and clocks.waits() == waits
+            seconds.append(clocks.cpu() - cpu if by_cpu else clocks.elapsed() - elapsed)
             log: Log = []
             adapter.relay(chain.from_iterable(returned), log)
             if feeds is not None:
@@ -86,13 +89,14 @@ def flow(turn: TurnData, feeds: Feeds) -> tuple[bool | None, int]:
     calls = turn["answer"]["calls"] if turn["answer"] else []
     longest = max((len(v) for _, own in calls for v in own.values() if type(v) is str), default=0)
     tells = longest >= max(_LONG_VALUE, _CHUNKS_TO_TELL * max(fed))
-    streams = 0 < max(arguments) < longest / 2 if tells else None
-    return streams, max(_backlog(fed, map(int.__add__, texts, arguments)))
+    delivered = sum(arguments) >= longest * 0.9  # a value that was cut short tells nothing
+    streams = max(arguments) < longest / 2 if tells and delivered else None
+    return streams, max(backlog(fed, map(int.__add__, texts, arguments)))
 
 
 def held_back(turn: TurnData, feeds: Feeds) -> list[int]:
     """After each feed, the characters that had come and had not been passed on."""
-    return _backlog([*map(len, turn["chunks"]), 0], map(int.__add__, *_lengths(feeds)))
+    return backlog([*map(len, turn["chunks"]), 0], map(int.__add__, *_lengths(feeds)))
 
 
 def _relayed(adapter: Adapter, items: list[Any]) -> Log | None:
@@ -135,7 +139,7 @@ def _unescaped_length(piece: str) -> int:
     return len(_ESCAPE.sub("?", piece) if "\\" in piece else piece)
 
 
-def _backlog(fed: Sequence[int], passed_on: Iterable[int]) -> list[int]:
+def backlog(fed: Sequence[int], passed_on: Iterable[int]) -> list[int]:
     """After each feed: what has come since the last output, or more if later output shows a lag.
 
     Input less output also counts markup, which never comes out; so only the part of it that is

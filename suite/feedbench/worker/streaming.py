@@ -72,7 +72,7 @@ def allocation(session: Session, case: str) -> dict[str, Any]:
     places, retained = iter(range(len(peaks))), 0
 
     def step(call: Any, *chunk: Any) -> Iterable[Any]:
-        deque(call(*map(_renewed, chunk)), maxlen=0)
+        deque(call(*[_renewed(each) for each in chunk]), maxlen=0)
         peaks[next(places)] = tracemalloc.get_traced_memory()[1]
         tracemalloc.reset_peak()
         return ()
