@@ -1,72 +1,138 @@
+"""The real parsers, which `python tests/peers/install.py` installs."""
+
 import shutil
-import subprocess
+import sysconfig
 
 import pytest
+from peers.install import checkout, releases
 
-from feedbench.targets.peers import PEERS, peer_python
+from feedbench.errors import TargetError, UnsupportedError
+from feedbench.peers import definition
+from feedbench.sampling.inputs import Wanted, build_input
+from feedbench.sampling.records import Limits
+from feedbench.sampling.runner import TargetRunner
+from feedbench.targets.peers import is_set_up, peer_folder
+from feedbench.targets.resolve import resolve
+from feedbench.targets.spec import Spec
+from feedbench.targets.workspace import Workspace
 from feedbench_workloads import WORKLOADS
-from support import cases
+from feedbench_workloads.dialects import DIALECTS
 
-ALWAYS_WRONG = {"many-closers", "quoted-calls", "calls-in-code"}
-ALSO_WRONG = {
-    "vllm": {"calls-in-reasoning", "false-starts"},
-    "sglang": {"calls-in-reasoning", "false-starts"},
-    "transformers": {"no-call-closer"},
-    "lmdeploy": {"calls-in-reasoning", "false-starts", "no-call-closer"},
-    "mlx-lm": {"calls-in-reasoning", "false-starts", "no-call-closer", "literal-closer"},
+EVERY = set(DIALECTS)
+DEEPSEEK = {"deepseek-v3.2", "deepseek-v4", "deepseek-v4.1"}
+READS = {
+    "vllm": EVERY,
+    "vllm 0.23.0": EVERY - {"harmony", "deepseek-v4.1"},
+    "sglang": EVERY,
+    "sglang 0.5.13": EVERY - {"deepseek-v4.1"},
+    "transformers": {"qwen-xml", "hermes", "gemma-4"},
+    "transformers 5.13.0": {"qwen-xml", "hermes"},
+    "lmdeploy": EVERY - {"glm-4.5", "deepseek-v4.1", "minimax-m2", "mistral", "gemma-4"},
+    "lmdeploy 0.13.0": {"qwen-xml", "hermes", "glm-4.7", "harmony"},
+    "mlx-lm": EVERY - DEEPSEEK - {"harmony"},
+    "mlx-lm 0.31.3": EVERY - DEEPSEEK - {"harmony"},
+    "mlx-lm 0.31.0": EVERY - DEEPSEEK - {"harmony", "gemma-4"},
+    "deepseek-recipe": DEEPSEEK - {"deepseek-v3.2"},
 }
-STREAMING = {"vllm", "lmdeploy"}
-EVERY_GROUP = ["-w", "standard", "-w", "realistic", "-w", "drift", "-w", "hostile"]
-QUICK = ["--size", "2K", "--samples", "2", "--format", "json"]
+#: The peers' own faults, as dialect, workload and chunking.
+NOT_RIGHT = {}
 
 
-def require(peer):
-    if not peer_python(peer).exists():
-        pytest.skip(f"{peer} has no environment; run scripts/peer_envs.py {peer}")
+def require(peer, folder=None):
+    if not is_set_up(peer) or (folder and not folder.exists()):
+        pytest.skip(f"{peer} is not installed; run `python tests/peers/install.py`")
 
 
-def judged(done, verdict):
-    return {case["workload"] for case in cases(done) if case["verdict"] == verdict}
+def outcome(runner, dialect, workload, chunk):
+    wanted = Wanted(WORKLOADS[workload], 512, chunk, dialect)
+    try:
+        parse = runner.ask("parse", build_input(runner.workspace, wanted).published)
+    except UnsupportedError:
+        return "unsupported"
+    return "wrong" if parse["checked"]["fault"] else "right"
 
 
-def installed_package(peer):
-    code = "import sysconfig; print(sysconfig.get_path('purelib'))"
-    site = subprocess.check_output([peer_python(peer), "-c", code], text=True).strip()
-    return f"{site}/{PEERS[peer].package}"
+@pytest.fixture
+def start():
+    with Workspace() as workspace:
+        runners = []
+
+        def runner(what):
+            runners.append(TargetRunner(workspace, resolve(Spec(str(what)), workspace), Limits()))
+            return runners[-1]
+
+        yield runner
+        for each in runners:
+            each.close()
 
 
-@pytest.mark.parametrize("peer", PEERS)
-def test_an_installed_peer_does_what_the_manual_says(feedbench, peer):
+def test_each_release_that_is_installed_is_tested():
+    assert {f"{name} {version}" for name, version in releases()} <= set(READS)
+
+
+@pytest.mark.parametrize("release", READS)
+def test_a_peer_reads_its_dialects(release, start):
+    peer, _, version = release.partition(" ")
+    folder = checkout(peer, version) if version else None
+    require(peer, folder)
+    runner = start(folder or peer)
+
+    outcomes = {
+        f"{dialect} {workload} {chunk}": outcome(runner, dialect, workload, chunk)
+        for dialect in READS[release]
+        for workload in ("buffered", "reasoning")
+        for chunk in ("tags:1", "complete")
+    }
+
+    assert set(runner.start().ask("describe")["dialects"]) == READS[release]
+    assert {case for case, was in outcomes.items() if was != "right"} == NOT_RIGHT.get(
+        release, set()
+    )
+
+
+@pytest.mark.parametrize("peer", ["vllm", "sglang", "transformers", "mlx-lm"])
+def test_no_single_token_is_cut_whatever_the_chunks(peer, start):
     require(peer)
-    done = feedbench("compare", "callstream", peer, *EVERY_GROUP, *QUICK, exits=3)
-
-    unsupported = {name for name, workload in WORKLOADS.items() if workload.build(1)[0].recover}
-    if peer not in STREAMING:
-        unsupported.add("streamed")
-    assert judged(done, "failed") == set()
-    assert judged(done, "wrong") == ALWAYS_WRONG | ALSO_WRONG[peer]
-    assert judged(done, "unsupported") == unsupported
+    assert outcome(start(peer), "qwen-xml", "many-calls", "3") == "right"
 
 
-@pytest.mark.parametrize(
-    ("peer", "root", "file"),
-    [
-        ("mlx-lm", "mlx_lm", "tool_parsers/qwen3_coder.py"),
-        ("transformers", "src/transformers", "cli/serving/utils.py"),
-    ],
-)
-def test_in_a_checkout_each_side_runs_its_own_code(
-    feedbench, repository, tmp_path, peer, root, file
-):
-    require(peer)
-    unneeded = shutil.ignore_patterns("__pycache__", "modeling_*.py")
-    shutil.copytree(installed_package(peer), tmp_path / root, ignore=unneeded)
-    repository.commit({})
-    source = tmp_path / root / file
-    source.write_bytes(source.read_bytes().replace(b"<tool_call>", b"<other_call>"))
+@pytest.fixture
+def mlx_checkout(tmp_path):
+    require("mlx-lm")
+    packages = sysconfig.get_path("purelib", "venv", {"base": str(peer_folder("mlx-lm"))})
+    shutil.copytree(f"{packages}/mlx_lm", tmp_path / "mlx_lm")
 
-    done = feedbench("compare", "main", "-w", "buffered", *QUICK, exits=3)
+    def edited(file, old, new):
+        source = tmp_path / "mlx_lm" / file
+        text = source.read_text(encoding="utf-8")
+        assert old in text
+        source.write_text(text.replace(old, new), encoding="utf-8")
+        return tmp_path
 
-    (case,) = cases(done)
-    assert case["verdict"] == "wrong"
-    assert case["baseline_ms"] > 0
+    return edited
+
+
+def test_a_change_to_the_servers_own_loop_is_run(mlx_checkout, start):
+    folder = mlx_checkout("server.py", "tool_text += clean_text", "tool_text += clean_text.upper()")
+    assert outcome(start(folder), "qwen-xml", "buffered", "16") == "wrong"
+
+
+def test_a_parse_that_uses_a_stand_in_fails_even_if_it_hides_that(mlx_checkout, start):
+    hidden = """
+import mlx.core, contextlib
+def parse_tool_call(*arguments):
+    with contextlib.suppress(BaseException):
+        mlx.core.zeros(1)
+    return parse(*arguments)
+def parse("""
+    runner = start(mlx_checkout("tool_parsers/qwen3_coder.py", "def parse_tool_call(", hidden))
+
+    with pytest.raises(TargetError, match=r"mlx\.core\.zeros, which is only a stand-in"):
+        outcome(runner, "qwen-xml", "buffered", "16")
+    assert "mlx" in runner.build.stand_ins
+
+
+def test_a_version_outside_the_range_is_told_the_range(mlx_checkout, feedbench):
+    folder = mlx_checkout("server.py", "GenerationContext", "Context")
+    done = feedbench("run", folder, exits=2)
+    assert f"feedbench drives mlx-lm {definition('mlx-lm').supported}" in done.stderr

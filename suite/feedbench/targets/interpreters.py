@@ -1,9 +1,11 @@
 """Chooses the interpreter that a target runs in, and says what to do if it cannot."""
 
 import functools
+import importlib.resources
 import importlib.util
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -11,15 +13,16 @@ from pathlib import Path
 
 from feedbench import system
 from feedbench.errors import InputError
-from feedbench.peers import definition, owner_of
+from feedbench.peers import Peer, definition, owner_of
 from feedbench.targets.layout import Layout
 from feedbench.targets.model import Target
 from feedbench.targets.peers import is_set_up, peer_python
 
 _LAUNCHER = Path(__file__).parents[1] / "worker" / "launch.py"
 _PROBE_SECONDS = 120
+_LACKING = re.compile(r"(?:No module named|cannot import name|has no attribute) '([\w.]+)'")
 # One answer for each project, so that all its commits run in one interpreter, and one is probed.
-_can_import: dict[tuple[str, str | None], bool] = {}
+_can_import: dict[tuple[str, str | None, bool], bool] = {}
 
 
 def choose(named: str | None, layout: Layout, root: Path | None = None) -> str:
@@ -33,7 +36,7 @@ def choose(named: str | None, layout: Layout, root: Path | None = None) -> str:
     if peer and is_set_up(peer.name) and peer_python(peer.name).exists():
         return str(peer_python(peer.name))
     if active := _active_python():
-        key = (active, layout.package)
+        key = (active, layout.package, root is None)
         if key not in _can_import:
             _can_import[key] = import_failure(active, layout, root) is None
         if _can_import[key]:
@@ -62,14 +65,16 @@ def import_advice(target: Target, message: str) -> str | None:
                 " interpreter that has their dependencies with --python"
             )
         return f"{target.label} needs {missing}, which {target.python} lacks; {remedy}"
-    lacks_interface = missing or "ImportError" in message or "AttributeError" in message
-    if (
-        peer
-        and lacks_interface
-        and f"feedbench.peers.{peer.package}." in str(target.layout.adapter)
-    ):
-        return f"{target.label}: {message}; feedbench drives {peer.name} from {peer.supported}"
+    lacking = _LACKING.search(message)
+    if peer and lacking and lacking[1] in _adapter_source(peer):
+        return f"{target.label} has no {lacking[1]}; feedbench drives {peer.name} {peer.supported}"
     return None
+
+
+def _adapter_source(peer: Peer) -> str:
+    """What it names is an interface of another version. Any other import error is a fault."""
+    adapter = importlib.resources.files(f"feedbench.peers.{peer.package}") / "adapter.py"
+    return adapter.read_text(encoding="utf-8")
 
 
 def peer_status(name: str) -> str:

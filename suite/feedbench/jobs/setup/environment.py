@@ -22,7 +22,7 @@ def install(peer: Peer, folder: Path) -> None:
     venv.create(folder, symlinks=sys.platform != "win32")
     python = str(peer_python(peer.name))
     if peer.requirements:
-        _uv_install(folder, "--python", python, "--compile-bytecode", *peer.requirements)
+        _uv_install(folder, "--python", python, *peer.requirements)
     if peer.bare_requirements:
         _uv_install(folder, "--python", python, "--no-deps", *peer.bare_requirements)
     if peer.compiled:

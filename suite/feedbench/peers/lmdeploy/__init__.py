@@ -3,7 +3,7 @@ from feedbench.peers import Peer
 PEER = Peer(
     name="lmdeploy",
     version="0.18.0",
-    supported="commit 007255867 (before 0.13.0) to 0.18.0",
+    supported="0.13.0 to 0.18.0, and commits from 007255867 on",
     marker="lmdeploy/__init__.py",
     whole_tags=True,
     requirements=(

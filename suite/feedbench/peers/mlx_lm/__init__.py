@@ -6,5 +6,14 @@ PEER = Peer(
     supported="0.31.0 to 0.32.2",
     marker="mlx_lm/__init__.py",
     requirements=("greenlet>=3.1,<4", "regex"),
-    stand_ins=("mlx", "transformers", "huggingface_hub", "numpy", "jinja2", "yaml", "tqdm"),
+    stand_ins=(
+        "mlx",
+        "transformers",
+        "huggingface_hub",
+        "numpy",
+        "jinja2",
+        "yaml",
+        "tqdm",
+        "resource",
+    ),
 )

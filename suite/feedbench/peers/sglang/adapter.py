@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 from sglang.srt.entrypoints.openai.protocol import ChatCompletionRequest
@@ -51,12 +51,13 @@ class PeerAdapter(ServerAdapter):
         new_thoughts = None
         # Harmony's channels are read by the reasoning parser, whether or not the model thinks.
         if options["thinking"] or options["dialect"] == "harmony":
-            new_thoughts = partial(
-                _reasoning_parser(bool(request.tools)),
-                reasoning,
-                not options["complete"],
-                options["thinking"],
-                request,
+            new_thoughts = with_known(
+                ReasoningParser,
+                model_type=reasoning,
+                stream_reasoning=not options["complete"],
+                force_reasoning=options["thinking"],
+                request=request,
+                tool_call_parser_active=bool(request.tools),
             )
         return partial(_start_whole if options["complete"] else _start, new_thoughts, new_calls)
 
@@ -85,11 +86,6 @@ class PeerAdapter(ServerAdapter):
                 log += "reasoning", None, item
             elif item is not None:
                 deepseek.relay(item, log)
-
-
-@cache
-def _reasoning_parser(has_tools: bool) -> Any:
-    return with_known(ReasoningParser, tool_call_parser_active=has_tools)
 
 
 def _start(new_thoughts: Any, new_calls: Any) -> tuple[Feed, Finish]:

@@ -7,8 +7,11 @@ from functools import cache, partial
 from types import SimpleNamespace
 from typing import Any
 
-from transformers.cli.serving import utils as serving
+# First, so that a release without it fails here.
 from transformers.utils.chat_parsing import ResponseParser, parse_response
+
+# isort: split
+from transformers.cli.serving import utils as serving
 
 from feedbench.peers.transformers import early
 from feedbench.worker.adapters import Feed, Finish, Log, Options, Start
@@ -59,11 +62,8 @@ class PeerAdapter(ServerAdapter):
         index = 0
         for item in items:
             if isinstance(item, str):
-                log += (
-                    "reasoning" if isinstance(item, serving.ReasoningText) else "content",
-                    None,
-                    str(item),
-                )
+                kind = "reasoning" if isinstance(item, serving.ReasoningText) else "content"
+                log += kind, None, str(item)
             elif isinstance(item, dict):
                 functions = [call["function"] for call in item.get("tool_calls") or ()]
                 calls = [(each["name"], json.dumps(each["arguments"])) for each in functions]

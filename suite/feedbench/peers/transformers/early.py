@@ -1,4 +1,4 @@
-"""The first releases with the response parser had no templates for it, and no server that used it."""
+"""Releases 5.13 and 5.14 have the response parser, but no templates and no server for it."""
 
 import json
 from collections.abc import Iterator

@@ -6,7 +6,7 @@ from functools import cache, partial
 from typing import Any
 
 from vllm.entrypoints.openai.chat_completion.protocol import ChatCompletionRequest
-from vllm.parser import ParserManager
+from vllm.parser import Parser, ParserManager
 from vllm.reasoning import ReasoningParserManager
 from vllm.tool_parsers import ToolParserManager
 
@@ -36,6 +36,7 @@ _PARSERS = {
     "harmony": ("openai", "openai_gptoss"),
     "gemma-4": ("gemma4", "gemma4"),
 }
+_PARSE_TAKES_IDS = "model_output_token_ids" in inspect.signature(Parser.parse).parameters
 if "glm47" not in ReasoningParserManager.list_registered():
     _PARSERS["glm-4.7"] = ("glm47", "glm45")
 if "is_harmony" not in inspect.signature(ParserManager.get_parser).parameters:
@@ -63,8 +64,7 @@ class PeerAdapter(ServerAdapter):
             chat_template_kwargs=request.chat_template_kwargs,
         )
         if options["complete"]:
-            takes_ids = "model_output_token_ids" in inspect.signature(parser_class.parse).parameters
-            return partial(_start_whole, new_parser, request, takes_ids)
+            return partial(_start_whole, new_parser, request)
         return partial(
             _start_stream, new_parser, request, tokenizer.encode(f"Go on.{options['prefill']}")
         )
@@ -99,9 +99,9 @@ def _start_stream(new_parser: Any, request: Any, prompt: list[int]) -> tuple[Fee
     )
 
 
-def _start_whole(new_parser: Any, request: Any, takes_ids: bool) -> tuple[Feed, Finish]:
+def _start_whole(new_parser: Any, request: Any) -> tuple[Feed, Finish]:
     def feed(piece: Piece) -> tuple[Any]:
-        ids = {"model_output_token_ids": piece[1]} if takes_ids else {}
+        ids = {"model_output_token_ids": piece[1]} if _PARSE_TAKES_IDS else {}
         return (new_parser().parse(piece[0], request, enable_auto_tools=True, **ids),)
 
     return feed, tuple

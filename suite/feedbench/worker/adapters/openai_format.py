@@ -18,8 +18,9 @@ class ServerAdapter(Adapter):
     completes = True
     confirms_calls = False
 
-    def __init__(self) -> None:
-        self.stand_ins = stand_ins.in_use()
+    @property
+    def stand_ins(self) -> Sequence[str]:  # type: ignore[override]
+        return stand_ins.in_use()
 
     def pieces(
         self, options: Options, chunks: list[str], ids: list[list[int]] | None

@@ -101,6 +101,10 @@ class _StandIn:
         members = {"__init__": initialise, "__init_subclass__": lambda *_, **__: None}
         return (type(self._name, (), members),)
 
+    def __eq__(self, other: object) -> bool:
+        _touch(self._name)
+        return self is other
+
     def __get_pydantic_core_schema__(self, *_: Any) -> dict[str, str]:
         return {"type": "any"}
 
@@ -108,6 +112,8 @@ class _StandIn:
     __enter__ = __mul__ = __rmul__ = __truediv__ = __sub__ = _answering(lambda self: self)
     __bool__ = __contains__ = __instancecheck__ = __subclasscheck__ = _answering(lambda _: False)
     __lt__ = __le__ = __gt__ = __ge__ = __exit__ = _answering(lambda _: False)
+    __len__ = _answering(lambda _: 0)
+    __hash__ = _answering(id)
     __setitem__ = _answering(lambda _: None)
     __iter__ = _answering(lambda _: iter(()))
     __str__ = __fspath__ = _answering(lambda self: self._name)

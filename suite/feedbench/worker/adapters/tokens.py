@@ -14,6 +14,8 @@ Piece = tuple[str, list[int]]
 Ids = list[list[int]]
 
 _WORD = re.compile(".{1,16}", re.DOTALL)
+# Harmony's stop tokens would have ended the message, so the model spelled these out.
+_STOP_INSIDE_MESSAGE = re.compile(r"<\|(?:call|return)\|>(?!<\|start\|>|$)")
 _SPACE = "Ġ"  # as byte-level vocabularies write it
 _END_OF_TURN = "<|end_of_made_up_turn|>"
 # Parsers look these up too. Reasoning opens with two tokens, of which `thought` is the second.
@@ -101,14 +103,15 @@ class HarmonyVocabulary(Vocabulary):
         name = openai_harmony.HarmonyEncodingName.HARMONY_GPT_OSS
         self._encoding = openai_harmony.load_harmony_encoding(name)
         super().__init__(single_tokens)
-        # Inside a turn they were spelled out, or they would have ended it.
-        self._specials = self._added.keys() - {"<|call|>", "<|return|>"}
+        self._specials = set(self._added)
+
+    def pieces(self, options: Options, chunks: list[str], ids: Ids | None) -> list[Piece]:
+        spelled = set(_STOP_INSIDE_MESSAGE.findall("".join(chunks)))
+        self._specials = self._added.keys() - spelled
+        return super().pieces(options, chunks, None)
 
     def _id(self, text: str) -> int:
         return int(self._encoding.encode(text, allowed_special="all")[0])
-
-    def _adopt(self, text: str, real_id: int) -> None:
-        pass
 
     def encode(self, text: str, **_: Any) -> list[int]:
         ids: list[int] = self._encoding.encode(
@@ -124,7 +127,9 @@ def harmony_stop(options: Options, chunks: list[str]) -> str:
     """The token that ended a Harmony turn, which servers pass on. Other turns have none."""
     if options["dialect"] != "harmony" or options["finish"] != "stop":
         return ""
-    header = "".join(chunks).rpartition("<|start|>")[2].partition("<|message|>")[0]
+    header, _, body = "".join(chunks).rpartition("<|start|>")[2].partition("<|message|>")
+    if body.endswith(("<|call|>", "<|return|>")):
+        return ""
     return "<|call|>" if "to=functions." in header else "<|return|>"
 
 
