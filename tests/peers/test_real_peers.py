@@ -1,5 +1,6 @@
 """The real parsers, which `python tests/peers/install.py` installs."""
 
+import fnmatch
 import shutil
 import sysconfig
 
@@ -34,8 +35,21 @@ READS = {
     "mlx-lm 0.31.0": EVERY - DEEPSEEK - {"harmony", "gemma-4"},
     "deepseek-recipe": DEEPSEEK - {"deepseek-v3.2"},
 }
-#: The peers' own faults, as dialect, workload and chunking.
-NOT_RIGHT = {}
+#: What each gets wrong by its own fault, or lacks: patterns of dialect, workload and chunking.
+_SGLANG = ["harmony reasoning tags:1", "harmony buffered complete", "glm-4.5 reasoning complete"]
+NOT_RIGHT = {
+    "vllm": ["gemma-4 reasoning complete"],
+    "vllm 0.23.0": ["gemma-4 reasoning complete", "mistral reasoning *"],
+    "sglang": _SGLANG,
+    "sglang 0.5.13": [*_SGLANG, "gemma-4 reasoning complete"],
+    "lmdeploy": ["harmony reasoning *"],
+    "lmdeploy 0.13.0": ["harmony reasoning *"],
+    "mlx-lm": ["mistral reasoning *"],
+    # A GLM name keeps its line break, and the stop token drops Mistral's call, which has no closer.
+    "mlx-lm 0.31.3": ["glm-4.5 *", "mistral *"],
+    # Only the prompt can open reasoning.
+    "mlx-lm 0.31.0": ["glm-4.5 *", *(f"{d} reasoning *" for d in ("hermes", "kimi-k2", "mistral"))],
+}
 
 
 def require(peer, folder=None):
@@ -85,15 +99,10 @@ def test_a_peer_reads_its_dialects(release, start):
     }
 
     assert set(runner.start().ask("describe")["dialects"]) == READS[release]
-    assert {case for case, was in outcomes.items() if was != "right"} == NOT_RIGHT.get(
-        release, set()
-    )
-
-
-@pytest.mark.parametrize("peer", ["vllm", "sglang", "transformers", "mlx-lm"])
-def test_no_single_token_is_cut_whatever_the_chunks(peer, start):
-    require(peer)
-    assert outcome(start(peer), "qwen-xml", "many-calls", "3") == "right"
+    known = {case for each in NOT_RIGHT.get(release, ()) for case in fnmatch.filter(outcomes, each)}
+    assert {case for case, was in outcomes.items() if was != "right"} == known
+    if peer != "lmdeploy" and "qwen-xml" in READS[release]:  # chunks that cut single tokens
+        assert outcome(runner, "qwen-xml", "many-calls", "3") == "right"
 
 
 @pytest.fixture

@@ -66,7 +66,7 @@ class PeerAdapter(ServerAdapter):
     ) -> Sequence[Any]:
         if options["dialect"] in deepseek.SPECS:
             return rust_ids(options, chunks)
-        chunks = recut(options, chunks)
+        chunks = recut(options["single_tokens"], chunks)
         if harmony_stop(options, chunks) == "<|call|>":  # the one stop token that it keeps
             return [*chunks[:-1], chunks[-1] + "<|call|>"]
         return chunks

@@ -23,11 +23,11 @@ _GEMMA_TOKENS = ("<|turn>", "<|tool_response>", "thought")
 _FIRST_MADE_UP_ID = 1_000_000  # above every real vocabulary
 
 
-def recut(options: Options, chunks: list[str]) -> list[str]:
+def recut(single_tokens: Iterable[str], chunks: list[str]) -> list[str]:
     """No engine cuts a token, so a single token goes whole with the chunk in which it ends."""
     text = "".join(chunks)
     ends = list(accumulate(map(len, chunks)))
-    for token in _any_of(options["single_tokens"]).finditer(text):
+    for token in _any_of(single_tokens).finditer(text):
         for cut in range(bisect_left(ends, token.start() + 1), bisect_left(ends, token.end())):
             ends[cut] = token.start()
     return [text[start:end] for start, end in pairwise([0, *ends])]
@@ -57,12 +57,12 @@ class Vocabulary:
 
     def pieces(self, options: Options, chunks: list[str], ids: Ids | None) -> list[Piece]:
         """A chunk's text is one token, or several where it holds a single token."""
-        texts = recut(options, chunks)
+        texts = recut(self._added, chunks)
         for text, chunk, real in zip(texts, chunks, ids or (), strict=False):
             if text == chunk and len(real) == 1:
                 self._adopt(text, real[0])
         if options["complete"]:  # the model wrote it in tokens all the same
-            words = recut(options, _WORD.findall("".join(chunks)))
+            words = recut(self._added, _WORD.findall("".join(chunks)))
             return [("".join(words), [i for word in words for i in self.encode(word)])]
         return [(text, self.encode(text)) for text in texts]
 
@@ -167,4 +167,4 @@ def rust_tokenizer(single_tokens: tuple[str, ...]) -> Any:
 def rust_ids(options: Options, chunks: list[str]) -> Ids:
     """Each chunk's ids in `rust_tokenizer`."""
     encode = rust_tokenizer(tuple(options["single_tokens"])).encode
-    return [encode(text).ids for text in recut(options, chunks)]
+    return [encode(text).ids for text in recut(options["single_tokens"], chunks)]
