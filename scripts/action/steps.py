@@ -25,7 +25,8 @@ def install() -> int:
     runner = f"{os.environ['RUNNER_OS']}-{os.environ['RUNNER_ARCH']}"
     # An environment links to its Python, and anything compiled needs its C library.
     base = sys.executable, platform.libc_ver()
-    recipes = [file.read_bytes() for file in sorted(PROJECT.glob("suite/*/peers/**/*.py"))]
+    sources = (f for part in ("peers", "drivers") for f in PROJECT.glob(f"suite/*/{part}/**/*"))
+    recipes = [f.read_bytes() for f in sorted(sources) if f.is_file() and f.suffix != ".pyc"]
     job = [os.environ[name] for name in ("GITHUB_JOB", "MATRIX", "ARGUMENTS")]
     _output("peers", os.environ.get("FEEDBENCH_PEERS") or cache / "peers")
     _output("peers-key", f"feedbench-peers-{runner}-{_digest(base, os.environ['PEERS'], recipes)}")

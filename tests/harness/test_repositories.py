@@ -188,6 +188,17 @@ def test_commits_are_frozen_once_and_know_their_changed_lines(repository, worksp
     assert added == {"serve/rules.py": {2, 3}, "serve/added.py": {1}}
 
 
+def test_commits_share_equal_code_but_not_the_packages_data(repository, workspace, tmp_path):
+    write(strata(tmp_path) / "serve/cache.json", "{}")
+    for version in ("old", "new"):
+        write(tmp_path / "serve/inner.py", version)
+        repository.commit()
+    old, new = (resolve(Spec(ref), workspace).root / "serve" for ref in ("HEAD~1", "HEAD"))
+    shared = [file.name for file in old.iterdir() if file.samefile(new / file.name)]
+    assert shared == ["frontend.py"]
+    assert [(side / "inner.py").read_text() for side in (old, new)] == ["old", "new"]
+
+
 def test_equal_files_share_bytecode_and_still_name_their_own_copy(workspace, tmp_path):
     def imported(version):
         write(tmp_path / "serve/frontend.py", parser_source("def here(): pass"))

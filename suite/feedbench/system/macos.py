@@ -2,8 +2,11 @@
 
 import ctypes
 import subprocess
+import sys
 
-from feedbench.system.posix import Posix
+from feedbench.system import posix
+
+assert sys.platform != "win32"
 
 _RUSAGE_INFO_V4 = 4
 
@@ -19,7 +22,7 @@ class _Usage(ctypes.Structure):
     )
 
 
-class MacOS(Posix):
+class MacOS(posix.Posix):
     name = "macos"
 
     def cpu_model(self) -> str:

@@ -142,7 +142,7 @@ def _frozen(spec: Spec, identity: Identity, tree: Tree, start: str, workspace: W
     name = spec.what or "the working tree"
     layout = find_layout(tree.paths, name, start, spec.entry, spec.adapter)
     root = workspace.new_path()
-    tree.freeze(layout, root)
+    tree.freeze(layout, root, workspace.frozen_blobs)
     python = interpreters.choose(spec.python, layout, root)
     python_path = frozen_python_path(tree, layout, python, root)
     workspace.share_bytecode(root)

@@ -4,6 +4,7 @@ A copy keeps edits made during a run from mixing two versions, and leaves old by
 It holds real files where the original has links or submodules.
 """
 
+import contextlib
 import os
 import posixpath
 from collections import defaultdict
@@ -45,11 +46,28 @@ class Tree:
         }
         self.paths = set(self._files)
 
-    def freeze(self, layout: Layout, destination: Path) -> None:
-        """Copy the import root."""
+    def freeze(self, layout: Layout, destination: Path, earlier: dict[str, Path]) -> None:
+        """Copy the import root. `earlier` has a frozen file for each of git's ids, and gains ours.
+
+        Most files of two commits are equal, and a hard link is far cheaper to make and to remove.
+        The package's data is never linked, since a parser might write to it.
+        """
+        package = posixpath.join(layout.root, layout.package or "").rstrip("/")
         if layout.package:
-            self.complete(posixpath.join(layout.root, layout.package))
+            self.complete(package)
+        shared = [
+            (file.id, destination / path.removeprefix(layout.root).lstrip("/"))
+            for path, file in self._files.items()
+            if isinstance(file, _Blob) and not file.executable and _within(path, layout.root)
+            if path.endswith(_CODE) or not (_within(path, package) or path.endswith(".pyc"))
+        ]
+        for folder in {copy.parent for id_, copy in shared if id_ in earlier}:
+            folder.mkdir(parents=True, exist_ok=True)
+        for id_, copy in shared:
+            with contextlib.suppress(KeyError, OSError):  # then it is copied
+                copy.hardlink_to(earlier[id_])
         self.copy(layout.root, destination, lambda path: _package(path) == layout.package)
+        earlier.update(shared)
 
     def complete(self, folder: str) -> None:
         """Add what only a folder of code needs: here, the files of links that leave the tree."""
@@ -131,13 +149,19 @@ class FolderTree(Tree):
 
 class CommitTree(Tree):
     def __init__(self, repository: Repository, commit: str) -> None:
-        self._lacking: dict[str, str] = {}  # submodules that this clone cannot give, and why
+        self._uncloned: list[str] = []  # submodules that the working tree lacks too
+        self._unfetched: dict[str, str] = {}  # those that lack this commit of theirs
         super().__init__(repository.top, *self._read(repository, commit, ""))
 
     def complete(self, folder: str) -> None:
-        for path, reason in self._lacking.items():
+        for path in self._uncloned:
+            if _within(folder, path):
+                remedy = "run: git submodule update --init"
+                raise InputError(f"the submodule {path} is not cloned; {remedy}")
+        for path, commit in self._unfetched.items():
             if _overlap(path, folder):
-                raise InputError(f"the submodule {path} {reason}")
+                remedy = f"run: git -C {path} fetch origin {commit}"
+                raise InputError(f"the submodule {path} lacks its commit of that time; {remedy}")
         super().complete(folder)
 
     def _read(
@@ -155,10 +179,9 @@ class CommitTree(Tree):
             elif kind == "blob":
                 files[prefix + path] = _Blob(repository, commit, id_, mode == EXECUTABLE)
             elif not (submodule := repository.submodule(commit, path)):
-                self._lacking[prefix + path] = "is not cloned; run: git submodule update --init"
+                self._uncloned.append(prefix + path)
             elif not submodule.commit(id_):
-                command = f"git -C {prefix + path} fetch origin {id_}"
-                self._lacking[prefix + path] = f"lacks its commit of that time; run: {command}"
+                self._unfetched[prefix + path] = id_
             else:
                 inner_files, inner_links = self._read(submodule, id_, f"{prefix}{path}/")
                 files |= inner_files

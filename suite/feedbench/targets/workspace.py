@@ -38,6 +38,7 @@ class Workspace:
         self._making_part = threading.Lock()
         self._temporary = tempfile.TemporaryDirectory(prefix=_PREFIX, ignore_cleanup_errors=True)
         self._numbers = itertools.count()
+        self.frozen_blobs: dict[str, Path] = {}  # see `Tree.freeze`
         self._roots: list[Path] = []
         self.folder = Path(self._temporary.name).resolve()
         self.bytecode = platformdirs.user_cache_path("feedbench") / "bytecode"
