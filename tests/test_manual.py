@@ -66,7 +66,7 @@ def test_python_examples_run(code, tmp_path):
     subprocess.run([sys.executable, "-X", "utf8", "-c", code], cwd=tmp_path, check=True)
 
 
-@pytest.mark.parametrize("page", filter(shell_commands, PAGES), ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", [*filter(shell_commands, PAGES)], ids=lambda page: page.stem)
 def test_shell_examples_run(page, feedbench, repository):
     """A page's commands run in order, in a checkout whose last commit made the parser slower."""
     for number, body in enumerate(("pass", "pass", costing(3))):

@@ -67,6 +67,13 @@ def test_a_result_comes_back_whole_even_if_resaved_on_windows(stored):
     assert replace(loaded, samples=[]) == replace(original, samples=[])
 
 
+def test_a_machine_with_no_name_is_stored(tmp_path):
+    result = made_up({"a": 2})
+    result.machine = replace(result.machine, cpu="", platform="two\nlines")
+    manifest.save(tmp_path, result)
+    assert manifest.load(tmp_path).machine == result.machine
+
+
 def test_a_lone_surrogate_comes_back(feedbench, tmp_path):
     (folder := tmp_path / "odd").mkdir()
     manifest.save(folder, made_up({"a\ud800": 2}, labels=["caf\udce9"]))
@@ -90,6 +97,10 @@ def test_a_shard_that_counts_no_cases_is_judged_by_its_own(tmp_path):
         ("manifest.json", '"plan"', '"p"', "required field `plan`"),
         ("manifest.json", '"a",', '"b",', "does not list new on a/1K"),
         ("manifest.json", '"margin": 0.02', '"margin": NaN', "not a finite number"),
+        ("manifest.json", '"label": "new"', '"label": "old"', "2-old.pyperf.json"),
+        ("manifest.json", '"size": 4096', '"size": 1024', "a case twice"),
+        ("manifest.json", '"workload": "a"', '"workload": "a\\n"', "not one line"),
+        ("2-new.pyperf.json", '"cpu":0.002,', '"cpu":1e308,', "out of range"),
         ("2-new.pyperf.json", "]}", "", "2-new.pyperf.json is damaged"),
         ("2-new.pyperf.json", '"benchmarks"', '"b"', "2-new.pyperf.json is damaged"),
         ("2-new.pyperf.json", '"cpu":', '"cpu":-', "is damaged"),

@@ -83,6 +83,13 @@ def test_only_a_hash_of_all_the_source_shows_it_to_be_the_same(original, changes
     assert ("All source" in markdown.render(made)) is bool(same)
 
 
+def test_a_row_that_no_side_can_run_is_no_claim_and_one_line():
+    both = [troubled(result("unsupported"), "a/2K/16", "old", "unsupported") for _ in "ab"]
+    text = markdown.render(repeated(*both))
+    assert "1 no claim" in text and "Neither side can run 1 row of a." in text
+    assert "| a |" not in text
+
+
 def test_another_environment_is_told():
     original, repeat = (built(result(0.5), dependencies={"regex": v}) for v in ("1", "2"))
     assert (
@@ -119,6 +126,7 @@ def test_a_paste_is_read_however_it_was_saved(resaved):
         (PASTE[:-60], "is damaged"),
         (PASTE.replace('record":2', 'record":3'), "from a newer feedbench"),
         (PASTE.replace("0.12346", "0"), "is damaged"),
+        (PASTE.replace("[0.002,", "[1e308,"), "is damaged"),
     ],
 )
 def test_a_paste_that_cannot_be_used_is_told(text, cause):

@@ -1,11 +1,9 @@
 """The look that all plots share, and their two file formats."""
 
-import contextlib
 import io
 import math
 import warnings
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import Any
 
 import matplotlib
@@ -15,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
-from feedbench.report import document
+from feedbench.report.document import Plot
 from feedbench.report.wording import clipped
 
 INK, GREY, RULE = "#1f2328", "#6e7781", "#e3e6ea"
@@ -39,32 +37,10 @@ _DOTS_PER_INCH = 150
 _MAX_PIXELS = 20_000
 
 
-@dataclass(frozen=True)
-class Plot:
-    name: str
-    heading: str
-    svg: bytes
-    png: bytes
-
-
-@contextlib.contextmanager
-def plot_style() -> Iterator[None]:
+def images(plot: Plot) -> dict[str, bytes]:
+    """By their files' suffixes."""
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a label may be in any script
-        yield
-
-
-def finished(figure: Figure, name: str, heading: str) -> Plot:
-    svg, png = io.BytesIO(), io.BytesIO()
-    figure.savefig(svg, format="svg", metadata={"Date": None})
-    resolution = min(_DOTS_PER_INCH, _MAX_PIXELS / figure.get_figheight())
-    figure.savefig(png, format="png", dpi=resolution)
-    return Plot(name, heading, svg.getvalue(), png.getvalue())
-
-
-def images(plot: document.Plot) -> dict[str, bytes]:
-    """By their files' suffixes."""
-    with plot_style():
         figure, files = plot.draw(), {"svg": io.BytesIO()}
         figure.savefig(files["svg"], format="svg", metadata={"Date": None})
         if plot.png:

@@ -65,6 +65,9 @@ class _Writer:
     def blocks(self, blocks: Iterable[Block], folded: bool = False) -> Iterator[str]:
         surplus: list[str] = []
         for block in shown(blocks, "markdown"):
+            if surplus and not isinstance(block, Table | Paragraph):
+                yield _details("Footnotes", surplus)
+                surplus = []
             fitted = _first_lines(block, self._most_lines)
             yield self._block(fitted or block)
             if fitted:

@@ -15,7 +15,6 @@ from typing import Any
 import msgspec
 import pyperf
 
-from feedbench.errors import InputError
 from feedbench.result import store
 from feedbench.result.folder import slug, write_whole
 from feedbench.result.model import Result, from_format_1
@@ -63,7 +62,8 @@ def load(path: Path) -> Result:
             samples, problems = _stored_rounds(folder, _labels(result), counts)
             found = {"number": 0, "samples": list(map(_nested, samples)), "problems": problems}
             result.add(msgspec.convert(found, Round))
-    _check_cells(folder, result)
+    with store.reading(folder):
+        _check(result)
     return result
 
 
@@ -88,6 +88,7 @@ def _sample_files(folder: Path, labels: list[str]) -> dict[str, Path]:
 def _benchmarks(result: Result, label: str) -> Iterator[pyperf.Benchmark]:
     by_cell, clocks, machine = result.samples_by_cell(), result.clock_by_case(), result.machine
     shared = {"unit": "second", "cpu_model_name": machine.cpu, "platform": machine.platform}
+    shared = {name: " ".join(text.split()) for name, text in shared.items() if text.strip()}
     for case in result.cases:
         clock = clocks[case.name]
         runs = [
@@ -157,8 +158,17 @@ def _read_samples(file: Path, label: str, expected: int) -> list[dict[str, Any]]
     return samples
 
 
-def _check_cells(folder: Path, result: Result) -> None:
-    planned = {Cell(case.name, target.label) for case in result.cases for target in result.targets}
+def _check(result: Result) -> None:
+    """What the types leave open, and reports or pyperf rely on."""
+    labels, names = _labels(result), [case.name for case in result.cases]
+    if len(set(labels)) < len(labels) or len(set(names)) < len(names):
+        raise ValueError("its manifest lists a target or a case twice")
+    if any(name != name.strip() or "\n" in name or "\r" in name for name in names):
+        raise ValueError("a case's name is not one line")
+    planned = {Cell(name, label) for name in names for label in labels}
     if strays := {sample.cell for sample in result.samples} - planned:
         case, target = min(strays)
-        raise InputError(f"{folder} is damaged: its manifest does not list {target} on {case}")
+        raise ValueError(f"its manifest does not list {target} on {case}")
+    figures = (value for sample in result.samples for value in sample.values.values())
+    if not all(value == 0 or 1e-15 < value < 1e15 for value in figures):
+        raise ValueError("a sample is out of range")

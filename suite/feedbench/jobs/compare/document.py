@@ -148,7 +148,9 @@ def _samples(result: Result, ranges: Mapping[Place, list[str]]) -> Iterator[Bloc
     ]
     if samples and result.candidates:
         columns = [*keys.columns, *(Column(f"{t.label}, ms", right=True) for t in result.targets)]
-        table = Table(columns, [[*keys.cells(place), *own] for place, own in ranges.items()])
+        table = Table(
+            columns, [[*keys.cells(place), *own] for place, own in ranges.items() if any(own)]
+        )
         yield Folded("Ranges", [table])
     if samples:
         table = Table([*keys.columns, "Target", Column("ms", wraps=True)], samples)

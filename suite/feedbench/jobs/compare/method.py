@@ -38,7 +38,7 @@ def _streaming(result: Result) -> str:
     """Only what was seen. Format 1 took each target's word for it."""
     seen: dict[str, set[bool]] = {}
     for behaviour in result.behaviours:
-        if behaviour.streams is not None:
+        if behaviour.streams is not None and not behaviour.fault:
             seen.setdefault(behaviour.cell.target, set()).add(behaviour.streams)
     streamed = listed((label for label in seen if True in seen[label]), len(seen))
     whole = listed((label for label in seen if True not in seen[label]), len(seen))

@@ -14,6 +14,7 @@ from feedbench.sampling.records import Build, Case, Cell, Plan
 from feedbench.targets.model import Identity
 
 Ratio = Annotated[float, Meta(gt=1e-100, lt=1e100)]
+Figure = Annotated[float, Meta(ge=0, lt=1e100)]
 Size = Annotated[int, Meta(gt=0, lt=1 << 50)]
 
 _HASH_LENGTH = 12
@@ -39,11 +40,18 @@ class Row(Struct, frozen=True, array_like=True):
     asked_size: Size | None
     target: str
     verdict: Verdict | None
-    medians: Annotated[list[float | None], Meta(min_length=1, max_length=2)]  # the target's is last
+    medians: Annotated[
+        list[Figure | None], Meta(min_length=1, max_length=2)
+    ]  # the target's is last
     estimate: tuple[Ratio, Ratio | None, Ratio | None] | None
     samples: int
     input_hash: str
     output_hashes: list[str | None]
+
+    @property
+    def is_empty(self) -> bool:
+        """No side can run it."""
+        return self.verdict == "unsupported" and not any(self.medians)
 
 
 class Record(Struct, frozen=True, kw_only=True, omit_defaults=True):

@@ -65,7 +65,7 @@ def side_by_side(results: Mapping[str, Result]) -> Document:
         Paragraph("; ".join(f"{name}: {_tally(side)}" for name, side in sides.items()) + "."),
         *(block for name, result in results.items() for block in partial_warning(result, name)),
         *_other_sources(results),
-        side_table(sides),
+        *side_table(sides),
         Paragraph(CAPTION),
         *(about(name, result) for name, result in results.items()),
         Only(["markdown"], [folded_record(side.record) for side in sides.values()]),
@@ -81,7 +81,7 @@ def side_of(result: Result) -> Side:
 
 def side_table(
     sides: Mapping[str, Side], claims: Mapping[tuple[Place, str], Text] | None = None
-) -> Table:
+) -> list[Block]:
     """`claims` make a last column."""
     # Where each result has one candidate, its label may differ among them.
     several = any(len(side.record.targets) > 2 for side in sides.values())
@@ -89,6 +89,9 @@ def side_table(
     for name, side in sides.items():
         for row in side.record.rows:
             lines.setdefault((row.place, row.target if several else ""), {})[name] = row
+    empty = [key for key, own in lines.items() if all(row.is_empty for row in own.values())]
+    for key in empty:
+        del lines[key]
     keys = PlaceColumns([place for place, _ in lines])
     rows: list[list[Text]] = [
         [
@@ -100,7 +103,11 @@ def side_table(
         for (place, target), own in lines.items()
     ]
     columns = [*keys.columns, "Candidate", *sides, "Claim"]
-    return Table(columns, rows, keys=len(keys.columns) + int(several))
+    names = listed(place.workload for place, _ in empty)
+    return [
+        Table(columns, rows, keys=len(keys.columns) + int(several)),
+        Paragraph(names and f"Neither side can run {count(len(empty), 'row')} of {names}."),
+    ]
 
 
 def about(name: str, result: Result) -> Folded:

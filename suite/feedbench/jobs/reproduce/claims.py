@@ -68,7 +68,7 @@ def _all(matches: list[bool | None]) -> bool | None:
 
 
 def _outcome(claimed: Row, found: Row | None) -> Outcome:
-    if len(claimed.medians) == 1 or claimed.verdict == "unsure":
+    if len(claimed.medians) == 1 or claimed.verdict == "unsure" or claimed.is_empty:
         return "no claim"
     if not found:
         return "unsure"

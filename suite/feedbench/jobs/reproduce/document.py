@@ -10,7 +10,7 @@ from feedbench.jobs.compare.model import Place, Record, Row
 from feedbench.jobs.compare.side_by_side import CAPTION, Side, about, side_of, side_table
 from feedbench.jobs.reproduce.claims import Claim, claims, same_sources
 from feedbench.jobs.reproduce.model import Reproduction
-from feedbench.report.document import Document, Folded, Notes, Paragraph, Span, Style, Text
+from feedbench.report.document import Block, Document, Folded, Notes, Paragraph, Span, Style, Text
 from feedbench.report.wording import describe_targets, labelled, listed
 from feedbench.units import count
 
@@ -28,9 +28,9 @@ def document(found: Reproduction) -> Document:
     words: defaultdict[tuple[Place, str], Text] = defaultdict(lambda: "not in the original")
     words |= {(claim.row.place, claim.row.target): _words(claim) for claim in judged}
     theirs = [*describe_targets(original.targets, original.builds), ("Machine", original.machine)]
-    blocks = [
+    blocks: list[Block] = [
         Paragraph([Span(outcome, "strong"), " ", " ".join(remarks)]),
-        side_table({"Original": Side(original, defaultdict(list)), "Here": here}, words),
+        *side_table({"Original": Side(original, defaultdict(list)), "Here": here}, words),
         Paragraph(CAPTION),
         Notes(differences),
         Folded("Original: what it measured", [Notes([labelled(*entry) for entry in theirs])]),
@@ -61,7 +61,8 @@ def _hashes(judged: Sequence[Claim]) -> Iterator[str]:
         if differing := sum(name in claim.differing for claim in judged):
             yield f"The {name} hash differs in {count(differing, 'row')}."
     if not any(claim.differing for claim in judged):
-        matching = [name for name in judged[0].hashes if all(c.hashes[name] for c in judged)]
+        run = [claim for claim in judged if not claim.row.is_empty] or judged
+        matching = [name for name in judged[0].hashes if all(c.hashes[name] for c in run)]
         if matching:
             yield f"All {listed(matching)} hashes match the original's."
         if unknown := [name for name in judged[0].hashes if name not in matching]:
