@@ -7,11 +7,12 @@ from pathlib import Path
 
 import pytest
 
+from feedbench.errors import InputError
 from feedbench.jobs import check, profile, scale
 from feedbench.report import markdown
 from feedbench.report.publishing import csv_text, write_document
 from golden import assert_golden, assert_survives
-from support import on_finish, strata
+from support import on_finish, strata, write
 
 RELEASED = Path(__file__).parents[1] / "released"
 GOLDEN = Path(__file__).with_name("golden")
@@ -56,3 +57,14 @@ def test_check_says_what_the_released_version_said(feedbench, tmp_path):
     document = check.JOB.document(stored)
     assert_as_released("check", document)
     assert_as_seen("check", document)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [('"characters":1024', '"characters":0'), ('"characters":1024', '"characters":512')],
+)
+def test_a_curve_that_cannot_be_fitted_is_damage(tmp_path, old, new):
+    text = (RELEASED / "scale" / "scale.json").read_text("utf-8")
+    write(tmp_path / "scale.json", text.replace(old, new))
+    with pytest.raises(InputError, match="damaged"):
+        scale.JOB.load(tmp_path)

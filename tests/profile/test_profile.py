@@ -15,7 +15,7 @@ from feedbench.sampling.records import Plan
 from feedbench.targets.resolve import resolve_all
 from feedbench.targets.spec import Spec, parse_spec
 from feedbench.targets.workspace import Workspace
-from feedbench.worker.inspection import _backlog as backlog
+from feedbench.worker.inspection import backlog
 from support import on_finish, strata, write
 
 EXECUTABLE = spy.executable

@@ -14,7 +14,7 @@ from feedbench.worker.adapters import stand_ins
 from feedbench.worker.cases import requests
 from feedbench.worker.session import Session
 
-HARNESS = os.path.dirname(__file__) + os.sep
+HARNESS = os.path.dirname(os.path.dirname(__file__)) + os.sep  # with the peers' adapters
 _PR_SET_PTRACER = 0x59616D61
 
 

@@ -107,8 +107,8 @@ def sweep_chunks(plan: Plan) -> list[str]:
 
 def exit_code(check: Check, _: bool) -> Exit:
     """Misreading a recorded turn lowers a score, and is no failure; raising on one is."""
-    found = filter(None, [each.fault for each in (*check.outcomes, *check.replays)])
+    found = [each.fault for each in check.outcomes] + [each.fault for each in check.replays]
     ran = any(each.verdict in ("right", "wrong") for each in check.outcomes)
     return faults.exit_code(
-        found, measured=ran or any(each.readings for each in check.replays), gate=True
+        filter(None, found), measured=ran or any(each.readings for each in check.replays), gate=True
     )

@@ -34,7 +34,8 @@ def _score(check: Check, replay: Replay, baseline: Replay) -> Score:
     totals = replay.target, turns(labelled), sum(labelled)
     unlabelled = turns(not each for each in labelled)
     if not replay.readings:
-        return Score(*totals, problem=replay.fault and replay.fault.message, unlabelled=unlabelled)
+        problem = replay.fault.message if replay.fault else None
+        return Score(*totals, problem=problem, unlabelled=unlabelled)
     right = [reading == AS_INTENDED for reading in replay.readings]
     fixed = broke = changed = None
     if baseline is not replay and baseline.readings:

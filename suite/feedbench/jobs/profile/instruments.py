@@ -41,7 +41,7 @@ def profile_of(runner: TargetRunner, input_: Input, seen: Inspection) -> Profile
     samples, clock = [runner.sample(input_) for _ in _passes(least=1)], system.PREFERRED_CLOCK
     seconds = typical_seconds(samples, clock, waits(samples, clock))
     latency = None
-    if all(passes := [optional("streaming.feed_times") for _ in _passes(least=2)]):
+    if all(passes := [optional("streaming.feed_times") for _ in _passes(least=3)]):
         case = json.loads(input_.published.path.read_bytes())
         latency = msgspec.convert(streaming.latency(case, passes), Latency)
     allocation, held = optional("streaming.allocation"), optional("streaming.held_back")

@@ -67,13 +67,14 @@ def document(result: Scaling) -> Document:
         ]
     else:
         blocks.append(_table(runnable, found))
-    leads = "\n".join(_leads(result, found))
+    commands = "\n".join(_leads(result, found))
+    leads: list[Block] = [Paragraph("To find the line:"), Code(commands)] if commands else []
     method = _METHOD.format(budget=result.plan.budget)
     blocks += [
         *reach_blocks(result.plan),
         limits_block((c.target, _name(c, found), c.fault) for c in found if c.fault),
         Only(["terminal", "html"], [Paragraph(Span(_COLUMNS, "quiet"))] if runnable else []),
-        *([Paragraph("To find the line:"), Code(leads)] if leads else []),
+        *leads,
         Only(["html"], list(_plots(result, found, by_dialect=digest))),
         Only(
             ["markdown", "html"],
@@ -112,9 +113,9 @@ def _row(curve: Curve) -> dict[str, Any]:
 def _outcome(result: Scaling, found: Sequence[Curve]) -> str:
     def clause(target: str) -> str:
         own = [curve for curve in found if curve.target == target]
-        growths = [curve.growth for curve in own if curve.growth]
+        growths: list[str] = [curve.growth for curve in own if curve.growth]
         word = "superlinear" if "superlinear" in growths else "linear"
-        said = f"is {word} in {growths.count(word)} of {count(len(growths), 'case')}"  # type: ignore[arg-type]
+        said = f"is {word} in {growths.count(word)} of {count(len(growths), 'case')}"
         said = said if growths else "has no curve"
         blames = [c.fault.blame for c in own if c.fault and not c.fault.is_old_limit]
         faults = count(len(blames), "fault" if "change" in blames else "old fault")
@@ -145,7 +146,12 @@ def _table(shown: Sequence[Curve], found: Sequence[Curve], tally: bool = False) 
 
     headings = ["Dialect", "Worst workload" if tally else "Workload", "Target", "Verdict"]
     figures = [Column(heading, right=True) for heading in ("Rise", "Largest", "1 s at")]
-    columns = [*headings, Column("Superlinear", right=True), "Exponent", *figures]
+    columns: list[str | Column] = [
+        *headings,
+        Column("Superlinear", right=True),
+        "Exponent",
+        *figures,
+    ]
     return Table(columns, list(map(cells, shown)), keys=1 + dialects + targets)
 
 

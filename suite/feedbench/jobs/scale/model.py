@@ -15,12 +15,28 @@ USUAL_PLAN = Plan(workloads=["standard", "hostile"], sizes=[16 << 20], chunks=["
 #: chunks make fewer feeds, so a second look with these reaches much further.
 WIDE_CHUNKS = "tags:512"
 
+_MOST_CHARACTERS = 1 << 40
+_LEAST_SECONDS, _MOST_SECONDS = 1e-10, 1e9
+
 
 class Scaling(Result, kw_only=True):
     """Its cases are the sizes that were reached."""
 
     wide_samples: list[Sample] = field(default_factory=list)  # of the second looks
     faults: list[tuple[Cell, Fault]] = field(default_factory=list)  # at most one for each curve
+
+    def __post_init__(self) -> None:
+        """Or a damaged file would give curves that cannot be fitted."""
+        reached: dict[tuple[str, str, str], int] = {}
+        for case in self.cases:
+            ladder = case.workload, case.dialect, case.chunk
+            if not reached.get(ladder, 0) < case.characters < _MOST_CHARACTERS:
+                raise ValueError("its sizes do not rise")
+            reached[ladder] = case.characters
+        samples = self.samples + self.wide_samples
+        times = (each.values[clock] for each in samples for clock in ("cpu", "elapsed"))
+        if not all(_LEAST_SECONDS < seconds < _MOST_SECONDS for seconds in times):
+            raise ValueError("it holds a time that no parse takes")
 
 
 def from_format_1(fields: dict[str, Any]) -> dict[str, Any]:

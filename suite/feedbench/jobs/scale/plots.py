@@ -22,18 +22,19 @@ _LEGEND_COLUMNS = 4
 
 def curves_figure(panels: Mapping[str, list[Curve]], labels: list[str]) -> Figure:
     """`panels` has the curves under each title, and `labels` every target of the result."""
-    figure, grid = _figure(len(panels), labels)
+    every = [curve for each in panels.values() for curve in each]
+    figure, grid = _figure(len(panels), labels, any(curve.shows_only_wide for curve in every))
     for axes, (name, own) in zip(grid, panels.items(), strict=True):
-        _frame(axes, name, [curve for each in panels.values() for curve in each])
+        _frame(axes, name, every)
         for curve in own:
             _draw(axes, curve, labels.index(curve.target), len(own) - 1 - own.index(curve))
     return figure
 
 
-def _figure(panels: int, labels: list[str]) -> tuple[Figure, list[Axes]]:
+def _figure(panels: int, labels: list[str], wide: bool) -> tuple[Figure, list[Axes]]:
     columns = min(panels, _COLUMNS)
     rows = math.ceil(panels / columns)
-    top = 0.5 + 0.22 * math.ceil((len(labels) + 2) / _LEGEND_COLUMNS)
+    top = 0.5 + 0.22 * math.ceil((len(labels) + 2 + wide) / _LEGEND_COLUMNS)
     height = top + rows * (2.6 if columns > 1 else 4.4)
     figure = Figure(figsize=(RowChart.WIDTH, height))
     edges = {"left": 0.07, "right": 0.98, "top": 1 - top / height, "bottom": 0.35 / height}
@@ -41,6 +42,9 @@ def _figure(panels: int, labels: list[str]) -> tuple[Figure, list[Axes]]:
     handles = [Line2D([], [], ms=4, **series_look(number)) for number in range(len(labels))]
     handles += [Line2D([], [], color=GREY, ls=":"), Line2D([], [], color=GREY, ls="--", lw=0.8)]
     names = [clipped(label, 28) for label in labels] + ["if it stayed linear", "on to one second"]
+    if wide:
+        handles.append(Line2D([], [], color=GREY, ms=4, marker="o", mfc="white", lw=0.7))
+        names.append("in wide chunks")
     figure.legend(handles, names, loc="upper left", ncols=_LEGEND_COLUMNS)
     return figure, [figure.add_subplot(places[number]) for number in range(panels)]
 
@@ -78,7 +82,7 @@ def _draw(axes: Axes, curve: Curve, number: int, rows_below: int) -> None:
     assert curve.exponent
     words = f"{curve.exponent.value:.2f} {curve.growth}"
     if curve.shows_only_wide:
-        words += ", in wide chunks (hollow)"
+        words += " (hollow)"
     style = {"color": colour, "size": 8, "weight": "bold" if steep else "normal", "ha": "right"}
     axes.annotate(
         words, (1, 0), (-2, 5 + 10 * rows_below), "axes fraction", "offset points", **style
