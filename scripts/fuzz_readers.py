@@ -23,7 +23,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from feedbench.errors import InputError
-from feedbench.jobs import reproduce
+from feedbench.jobs import history, nightly, reproduce
+from feedbench.jobs.history.folder import FolderHistory
+from feedbench.jobs.history.model import Site, in_order
 from feedbench.jobs.job import stored_job
 from feedbench.jobs.merge.measuring import merged
 from feedbench.jobs.reproduce.measuring import original_record
@@ -37,6 +39,7 @@ from feedbench.result import manifest
 from feedbench.sampling.corpus import read_corpus
 from feedbench.sampling.inputs import Wanted, build_input
 from feedbench.sampling.records import Limits
+from feedbench.targets import rescan_cursor
 from feedbench.targets.workspace import Workspace
 
 RELEASED = Path(__file__).parents[1] / "tests" / "released"
@@ -147,7 +150,35 @@ def single_target_results(scratch: Path) -> list[Files]:
     return list(map(files_of, [folder, RELEASED / "scale", RELEASED / "profile"]))
 
 
+def histories(scratch: Path) -> list[Files]:
+    """A released one, and today's with a night's and a search's own files."""
+    project, git = scratch / "project", ["git", "-c", "user.name=A", "-c", "user.email=a@b.invalid"]
+    (project / "serve").mkdir(parents=True)
+    subprocess.run([*git, "init", "-q"], cwd=project, check=True)
+    for parser in ("Cursor", "Cursor ", "Rescan"):
+        source = f"{Path(rescan_cursor.__file__).read_text()}\nOutputParser = {parser}\n"
+        (project / "serve" / "frontend.py").write_text(source)
+        for words in (["add", "."], ["commit", "-qm", parser]):
+            subprocess.run([*git, *words], cwd=project, check=True)
+    night = "nightly --anchor HEAD~2 -w buffered --size 32K --scale-budget 0 --history h --out n"
+    subprocess.run(
+        [sys.executable, "-m", "feedbench", *night.split()], cwd=project, capture_output=True
+    )
+    folders = [RELEASED / "history", project / "h", next((project / "n").glob("bisect-*"))]
+    return [*map(files_of, folders), {"nightly.json": (project / "n/nightly.json").read_bytes()}]
+
+
+def read_history(folder: Path) -> None:
+    if nights := in_order(FolderHistory(folder).read()):
+        render(history.JOB.document(Site(nights)), folder)
+        for night in nights:
+            render(nightly.JOB.document(night), folder)
+    else:
+        read_stored(folder)
+
+
 READERS = {
+    "nights": Reader(histories, read_history),
     "corpus": Reader(corpora, read_recording),
     "scale-profile-check": Reader(single_target_results, read_stored),
     "manifest": Reader(manifests, read_manifest),

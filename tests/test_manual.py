@@ -27,6 +27,7 @@ CHEAP = {
     "profile": SMALL,
     "bisect": SMALL,
     "scale": {"-w": ["buffered"], "--size": ["32K"], "--budget": ["0.5"]},
+    "backfill": SMALL | {"--margin": ["30%"]},
     "nightly": SMALL | {"--samples": ["2"], "--scale-budget": ["0"]},
 }
 

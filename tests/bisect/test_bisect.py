@@ -70,7 +70,7 @@ def test_it_names_the_commit_and_touches_nothing(feedbench, tmp_path):
     assert snapshot(repository.folder) == before
     assert f"First slow commit\n\n- {made[4][:12]} Change 4 <b>|é" in done.stdout
     assert " of about " in done.stderr and " s left" in done.stderr
-    assert f"feedbench profile {made[3][:12]} {made[4][:12]} {' '.join(CASE)}" in done.stdout
+    assert f"feedbench profile {made[3][:12]} {made[4][:12]} -w buffered" in done.stdout
     found = json.loads((out / "report.json").read_bytes())
     assert (found["first_bad"], found["candidates"]) == (made[4], [made[4]])
     assert 1 < found["findings"][0]["low"] < found["findings"][0]["ratio"]

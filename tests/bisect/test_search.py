@@ -14,7 +14,7 @@ from feedbench.jobs.bisect.goal import Goal
 from feedbench.jobs.bisect.levels import levels, shares
 from feedbench.jobs.bisect.model import Bisection
 from feedbench.jobs.bisect.search import Search
-from feedbench.jobs.bisect.stopping import until_shown
+from feedbench.jobs.bisect.stopping import looks_at, until_one_leads
 from feedbench.jobs.bisect.trails import follow, judge_ends
 from feedbench.report import markdown
 from feedbench.sampling.records import Case, Plan
@@ -84,7 +84,9 @@ class World:
         return {"cpu": seconds, "elapsed": seconds}
 
     def bisect(self, bad, good="root", goal=Goal.SLOWER, cases=(CASE,)):
-        ends = self.measure([good, bad], cases, partial(until_shown, goal), goal.looks)
+        ends = self.measure(
+            [good, bad], cases, partial(until_one_leads, goal), looks_at(goal, len(cases))
+        )
         found = Bisection(good=good, bad=bad, goal=goal, plan=PLAN, ends=ends, complete=True)
         found.commit_count = len(self.parents_since(good, bad))
         found.subjects = {commit: f"Change {commit}" for commit in self.parents}
@@ -331,6 +333,16 @@ def test_a_culprit_is_tried_on_the_other_cases_and_only_the_rest_are_searched():
         "recovery": [line[20]],
     }
     assert len(found.searched) == 2
+
+
+def test_of_many_large_changes_only_one_is_sampled_more_than_once():
+    world, line, cases = three_workloads()
+    world.factors = {line[5]: 30}
+    world.only_on = {}
+    found = world.bisect(line[-1], cases=cases)
+    assert [trail.candidates for trail in found.trails] == [[line[5]]] * 4
+    ends, *_, trial = world.results
+    assert (len(ends.samples), len(trial.samples)) == (2 * (4 + 3), 2 * 3)
 
 
 def test_a_misread_first_placement_gives_way_to_later_measurements():

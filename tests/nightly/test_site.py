@@ -154,7 +154,7 @@ def test_the_command_builds_a_site_from_one_night(feedbench, night, tmp_path):
 
 
 def test_a_released_history_opens_whole(feedbench, tmp_path):
-    done = feedbench("history", RELEASED / "history", "--out", "site", "--format", "json")
+    done = feedbench("report", RELEASED / "history", "--out", "site", "--format", "json")
     released = json.loads((RELEASED / "history/report.json").read_text(encoding="utf-8"))
     del released["attention"][0]["detail"]  # prose
     assert_survives(released, json.loads(done.stdout))

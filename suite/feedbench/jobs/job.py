@@ -13,7 +13,7 @@ from feedbench.result import store
 Model = TypeVar("Model")
 
 #: The jobs whose folders `report` renders. A folder that holds several is the first of them.
-KINDS = ("nightly", "bisect", "reproduce", "check", "scale", "profile", "compare")
+KINDS = ("history", "nightly", "bisect", "reproduce", "check", "scale", "profile", "compare")
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,8 @@ def stored_job(path: Path) -> tuple[Job[Any], Path]:
         file = store.file_of(folder, kind)
         if file.is_file() and path in (folder, file):
             return pkgutil.resolve_name(f"feedbench.jobs.{kind}:JOB"), folder
+    if any(path.glob("nights/*.json")):
+        return pkgutil.resolve_name("feedbench.jobs.history:JOB"), path
     if platform_folders(path):
         return pkgutil.resolve_name("feedbench.jobs.merge:JOB"), path
     advice = "; its reports are ready to open" if (path / "report.html").is_file() else ""

@@ -14,10 +14,10 @@ from feedbench.jobs.bisect.wording import (
     case_label,
     change_text,
     commit_text,
-    direction_words,
     figures_text,
     shortened,
 )
+from feedbench.jobs.compare.cells import unit_of
 from feedbench.report import wording
 from feedbench.report.command import USUAL_PLAN, command_line, plan_options
 from feedbench.report.document import (
@@ -36,9 +36,9 @@ from feedbench.report.document import (
 )
 from feedbench.report.reach import reach_blocks
 from feedbench.result.model import Result
+from feedbench.sampling.records import Case
 from feedbench.units import count
 from feedbench_workloads import WORKLOADS
-from feedbench_workloads.dialects import DEFAULT_DIALECT
 
 _MOST = 0.75  # a lone culprit's share is shown only if it is less
 _FIRSTS = {Goal.SLOWER: "First slow commit", Goal.FASTER: "First fast commit"}
@@ -67,7 +67,7 @@ def _outcome(found: Bisection) -> Text:
     if not found.trails:
         return f"{over}, no case was shown to be {goal.words}, so no commit is named."
     trail = found.leading[0] if found.leading else (found.searched or found.trails)[0]
-    sentence: list[Text] = [f"{over}, {_case(trail)} became "]
+    sentence: list[Text] = [f"{over}, {_case(found, trail.case)} became "]
     sentence += [_change(goal, trail.overall)]
     sentence += (
         [", starting with ", Span(found.first_bad[:12], "code"), "."] if found.first_bad else ["."]
@@ -79,16 +79,19 @@ def _outcome(found: Bisection) -> Text:
     return sentence
 
 
-def _case(trail: Trail) -> str:
-    return case_label(trail.case, " at ")
+def _case(found: Bisection, case: Case, joint: str = " at ") -> str:
+    """With its chunking only where the user named several."""
+    return case_label(case, "16" if found.plan.chunks[1:] else case.chunk, joint)
 
 
 def _change(goal: Goal, change: Change) -> Text:
     if not goal.is_measured:
         return [wording.verdict(goal.value), f" ({change.fault or 'it no longer streams'})"]
     judged = replace(change, verdict="faster" if goal is Goal.FASTER else "slower")
-    fault = marked([f"The later commit's output is wrong: {change.fault}"] if change.fault else [])
-    return [change_text(judged, goal.quantity), fault, f", {figures_text(change, goal.quantity)}"]
+    notes = [f"The later commit's output is wrong: {change.fault}"] if change.fault else []
+    notes += [] if change.low else ["From a single round, which was enough to follow it."]
+    figures = figures_text(change, goal.quantity)
+    return [change_text(judged, goal.quantity), marked(notes), f", {figures}" if figures else ""]
 
 
 def _culprit(found: Bisection, trail: Trail, culprit: Culprit) -> list[Block]:
@@ -102,7 +105,7 @@ def _culprit(found: Bisection, trail: Trail, culprit: Culprit) -> list[Block]:
     else:
         heading = f"Also {goal.words}"
     against = "its parent" if len(commits) == 1 else culprit.change.since[:12]
-    where = f", on {_case(trail)}" if len(found.trails) > 1 else ""
+    where = f", on {_case(found, trail.case)}" if len(found.trails) > 1 else ""
     text: list[Text] = [f"Against {against}{where}: ", _change(goal, culprit.change)]
     share = _share(found, trail, culprit)
     if share is not None and (len(trail.culprits) > 1 or share < _MOST):
@@ -120,7 +123,7 @@ def _share(found: Bisection, trail: Trail, culprit: Culprit) -> float | None:
 
 def _commit_table(found: Bisection, trail: Trail) -> Table:
     goal, level, verdict = found.goal, levels(found, trail), verdicts(found, trail)
-    words = direction_words(goal.quantity)
+    words = unit_of(goal.quantity).words
 
     def figure(commit: str) -> Text:
         if commit in trail.skipped:
@@ -133,7 +136,7 @@ def _commit_table(found: Bisection, trail: Trail) -> Table:
         [Span(commit[:12], "code"), figure(commit), wording.clipped(found.subjects[commit], 72)]
         for commit in found.tried_on(trail)
     ]
-    figures = Column(case_label(trail.case), right=goal.is_measured)
+    figures = Column(_case(found, trail.case, ", "), right=goal.is_measured)
     return Table(["Commit", figures, Column("Subject", wraps=True)], rows)
 
 
@@ -147,7 +150,7 @@ def _ends_table(found: Bisection, ends: Result) -> Table:
     changes = [(each.case, Change.of(each, found.good)) for each in found.goal.comparisons(ends)]
     quantity = found.goal.quantity
     rows = [
-        [case_label(case), figures_text(change, quantity), change_text(change, quantity)]
+        [_case(found, case, ", "), figures_text(change, quantity), change_text(change, quantity)]
         for case, change in changes
     ]
     return Table(["Case", Column("Before → after", right=True), "Change"], rows)
@@ -190,8 +193,8 @@ def _explaining_command(found: Bisection) -> str | None:
         if case.workload in WORKLOADS
         else files,
         sizes=USUAL_PLAN.sizes if case.is_recorded else [case.size],
-        chunks=[case.chunk],
-        dialects=[] if case.dialect == DEFAULT_DIALECT else [case.dialect],
+        chunks=[case.chunk] if plan.chunks else [],
+        dialects=[case.dialect],
         corpus=plan.corpus if case.is_recorded else None,
         tokenizer=plan.tokenizer,
     )

@@ -14,6 +14,9 @@ from feedbench.result.model import Result
 from feedbench.sampling.quantities import QUANTITIES, TIME
 from feedbench.sampling.records import Case, Plan
 
+#: A change so large that a single sample shows on which side of it a commit lies.
+PLAIN = math.log(2)
+
 
 class Goal(StrEnum):
     SLOWER = "slower"
@@ -58,6 +61,16 @@ class Goal(StrEnum):
     def shown_in(self, result: Result) -> list[Comparison]:
         sought = "slower" if self in (Goal.MEMORY, Goal.RETAINED) else self.value
         return [each for each in self.comparisons(result) if each.verdict == sought]
+
+    def is_plain(self, comparison: Comparison) -> bool:
+        """Enough for a lead, though not for naming a commit."""
+        found = comparison.estimate
+        return bool(self.is_measured and found and self.toward(found.ratio) > PLAIN)
+
+    def follows(self, comparison: Comparison) -> bool:
+        """The time of a parser that has gone wrong means nothing."""
+        gone_wrong = fault_of(comparison.after) and not fault_of(comparison.before)
+        return not (gone_wrong and self.is_measured)
 
     def obstacles(self, result: Result, has_old_fault: bool) -> dict[str, str]:
         """The commits in a measurement of one case that can say nothing, with the reason.

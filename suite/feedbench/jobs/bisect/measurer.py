@@ -2,7 +2,7 @@
 
 import statistics
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from operator import attrgetter
@@ -11,11 +11,11 @@ from msgspec.structs import replace
 
 from feedbench import pipeline
 from feedbench.errors import InputError
-from feedbench.jobs.bisect.files import ParserFiles, parser_files
+from feedbench.jobs.bisect.files import parser_files
 from feedbench.jobs.bisect.goal import Goal
 from feedbench.jobs.bisect.journal import Journal
 from feedbench.jobs.bisect.search import UnmeasurableError
-from feedbench.jobs.bisect.stopping import until_shown
+from feedbench.jobs.bisect.stopping import looks_at, until_one_leads
 from feedbench.progress import Progress
 from feedbench.result.model import Result
 from feedbench.sampling.inputs import Input, build_input
@@ -55,13 +55,14 @@ class CommitMeasurer:
         )
         self._input_by_case = {each.case.name: each for each in inputs}
         self.cases = [each.case for each in inputs]
-        self._files: dict[tuple[str, str], list[ParserFiles]] = {}
+        self._files: dict[tuple[str, str], list[Container[str]]] = {}
         self._step_seconds: list[float] = []
         self._steps_done, self._steps_left = 0, 0
 
     def compare(self, commits: Sequence[str], goal: Goal) -> Result:
         """On all of the plan's cases, until one of them shows the goal."""
-        return self.measure(commits, self.cases, partial(until_shown, goal), goal.looks)
+        rule, looks = partial(until_one_leads, goal), looks_at(goal, len(self.cases))
+        return self.measure(commits, self.cases, rule, looks)
 
     def measure(
         self,
@@ -113,7 +114,7 @@ class CommitMeasurer:
         if self._steps_left:
             place += f" of about {self._steps_done + self._steps_left}"
         if self._steps_left and self._step_seconds:
-            place += f", {self._steps_left * statistics.fmean(self._step_seconds):,.0f} s left"
+            place += f", {self._steps_left * statistics.median(self._step_seconds):,.0f} s left"
         return f"{place}: measuring {', '.join(commit[:12] for commit in commits)}"
 
     def _target(self, commit: str) -> Target:

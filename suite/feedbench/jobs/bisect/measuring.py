@@ -14,7 +14,7 @@ from feedbench.jobs.bisect.goal import Goal, fault_kind, fault_of
 from feedbench.jobs.bisect.journal import Journal
 from feedbench.jobs.bisect.measurer import Bench, CommitMeasurer
 from feedbench.jobs.bisect.model import Bisection, Culprit, Trail
-from feedbench.jobs.bisect.trails import follow, followable, judge_ends
+from feedbench.jobs.bisect.trails import follow, judge_ends
 from feedbench.result.model import Result
 from feedbench.sampling.planning import public_plan
 from feedbench.sampling.records import Column
@@ -85,7 +85,7 @@ def with_columns_for(goal: Goal | None, bench: Bench) -> Bench:
 
 def require_comparable(ends: Result, goal: Goal) -> None:
     """A broken end must not pass for "no difference"."""
-    if any(each.estimate and followable(goal, each) for each in comparisons(ends)):
+    if any(each.estimate and goal.follows(each) for each in comparisons(ends)):
         return
     sides = [side for each in comparisons(ends) for side in (each.after, each.before)]
     broken = [side for side in sides if side.problem] or sides
@@ -119,6 +119,8 @@ def _public_options(spec: Spec) -> dict[str, str]:
     options = {
         "--entry": spec.entry,
         "--adapter": spec.adapter and public_path(spec.adapter),
+        "--build": spec.build,
+        "--program": spec.program,
         "--python": spec.python and Path(spec.python).name,
     }
     return {option: value for option, value in options.items() if value}

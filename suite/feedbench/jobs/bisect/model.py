@@ -94,7 +94,7 @@ class Bisection(Struct, kw_only=True):
     bad: Hash
     goal: Goal
     plan: Plan  # its paths, like those below, are fit to publish
-    target_options: dict[str, str] = {}  # --entry, --adapter and --python
+    target_options: dict[str, str] = {}  # such as --entry
     commit_count: int = 0
     ends: Result | None = None  # GOOD against BAD on every case, unless a night has done that
     trails: list[Trail] = []

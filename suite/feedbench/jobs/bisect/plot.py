@@ -6,7 +6,8 @@ from matplotlib.figure import Figure
 from feedbench.jobs.bisect.goal import Goal
 from feedbench.jobs.bisect.levels import levels, verdicts
 from feedbench.jobs.bisect.model import Bisection, Trail
-from feedbench.jobs.bisect.wording import case_label, direction_words
+from feedbench.jobs.bisect.wording import case_label
+from feedbench.jobs.compare.cells import unit_of
 from feedbench.report.drawing import GREY, INK, VERDICT_COLOURS, RowChart, across, log_ticks
 from feedbench.report.wording import factor
 
@@ -26,7 +27,7 @@ def commits_figure(found: Bisection, trail: Trail) -> Figure:
         ends = [points[commit] for commit in culprit.span if commit in points]
         axes.plot(*zip(*ends, strict=True), "o-", color=colour, lw=2, markevery=[-1])
         ratio = culprit.change.ratio if goal.is_measured else None
-        text = factor(ratio, direction_words(goal.quantity)) if ratio else goal.value
+        text = factor(ratio, unit_of(goal.quantity).words) if ratio else goal.value
         words[culprit.until] = text, colour
     for row, commit in enumerate(commits):
         if commit in words:

@@ -13,7 +13,7 @@ from itertools import pairwise
 from typing import Protocol
 
 from feedbench.jobs.bisect import stopping
-from feedbench.jobs.bisect.goal import Goal
+from feedbench.jobs.bisect.goal import PLAIN, Goal
 from feedbench.jobs.bisect.model import Change, Culprit, Trail
 from feedbench.pipeline import StoppingRule
 from feedbench.result.model import Result
@@ -24,7 +24,6 @@ Line = Sequence[str]
 
 _NEGLIGIBLE = 0.1  # of the whole change
 _MAX_MISSES = 3  # culprits proposed in vain, one within another, before a change counts as gradual
-_PLAIN = math.log(2)  # no noise hides on which side of so large a change a commit lies
 
 
 class History(Protocol):
@@ -93,6 +92,7 @@ class Search:
 
     def _examine(self, line: Line, misses: int) -> list[Culprit]:
         """The culprits in a line that may hold none."""
+        self._measurer.expect(2)  # one for each side of a culprit
         change = self._change(line[0], line[-1]) if len(line) > 1 else None
         return self._explain(line, change, misses) if change else []
 
@@ -152,7 +152,7 @@ class Search:
     def _changed_by(self, low: str, middle: str, high: str) -> bool:
         """Whether most of the change between the outer two is there at the middle one."""
         figures, toward = self._figures, self._goal.toward
-        if {low, high} <= figures.keys() and toward(figures[high] / figures[low]) > _PLAIN:
+        if {low, high} <= figures.keys() and toward(figures[high] / figures[low]) > PLAIN:
             self._measure([middle], lambda _: (), looks=[1])
             if middle in figures:
                 return toward(figures[middle] ** 2 / (figures[low] * figures[high])) > 0

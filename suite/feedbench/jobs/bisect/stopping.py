@@ -1,7 +1,7 @@
-"""The two questions that a search asks of a measurement, and when each has been answered."""
+"""The questions that a search asks of a measurement, and when each has been answered."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from feedbench.analysis.comparison import Comparison, comparisons
 from feedbench.analysis.statistics import Estimate, estimate
@@ -15,9 +15,32 @@ PLACING_LOOKS = (2, 4, 6, 8, 10, 14, 18)
 _PLACING_ERROR_RATE = 0.05
 
 
-def until_shown(goal: Goal, result: Result, least: float = 0) -> Collection[Cell]:
+def looks_at(goal: Goal, cases: int) -> Sequence[int]:
+    """Among several cases, a first round tells which are worth more."""
+    return sorted({1, *goal.looks}) if cases > 1 else goal.looks
+
+
+def until_shown(goal: Goal, result: Result, least: float) -> Collection[Cell]:
     """Does any case show the goal? Samples those that may hold `least` of it, until one does."""
     return () if goal.shown_in(result) else until_each_shown(goal, result, least)
+
+
+def until_one_leads(goal: Goal, result: Result) -> Collection[Cell]:
+    """As `until_shown`, but of the cases that have plainly changed only the quickest goes on."""
+    if any(map(goal.follows, goal.shown_in(result))):
+        return ()
+    wanted = until_each_shown(goal, result)
+    seconds = {
+        c.after.cell: (c.before.median or 0) + (c.after.median or 0) for c in comparisons(result)
+    }
+    plain = [
+        each
+        for each in goal.comparisons(result)
+        if goal.is_plain(each) and goal.follows(each) and each.after.cell in wanted
+    ]
+    if quickest := min(plain, key=lambda each: seconds[each.after.cell], default=None):
+        return {quickest.before.cell, quickest.after.cell}
+    return wanted
 
 
 def until_each_shown(goal: Goal, result: Result, least: float = 0) -> Collection[Cell]:

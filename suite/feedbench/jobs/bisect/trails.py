@@ -7,16 +7,17 @@ from msgspec.structs import replace
 
 from feedbench.analysis.comparison import Comparison
 from feedbench.jobs.bisect import stopping
-from feedbench.jobs.bisect.goal import Goal, asked_name, fault_of
+from feedbench.jobs.bisect.goal import PLAIN, Goal, asked_name
 from feedbench.jobs.bisect.model import MINOR, Bisection, Change, Culprit, Trail
 from feedbench.jobs.bisect.search import History, Measurer, Search
 from feedbench.result.model import Result
+from feedbench.sampling.records import Cell
 
 #: What is sought where the user does not say: the first of these that the ends show.
 USUAL_GOALS = (Goal.SLOWER, Goal.WRONG, Goal.LOST)
 # About what a round costs beside its parses, and the change that the fewest rounds can show.
 _ROUND_SECONDS = 0.03
-_PLAIN_CHANGE = 0.1
+_QUICKLY_SHOWN = 0.1
 
 
 def judge_ends(ends: Result, goal: Goal | None) -> tuple[Goal, list[Trail]]:
@@ -54,28 +55,35 @@ def follow(
             untried = sorted(trail.culprits, key=lambda each: -each.amount)
 
 
-def followable(goal: Goal, comparison: Comparison) -> bool:
-    """The time of a parser that has gone wrong means nothing."""
-    gone_wrong = fault_of(comparison.after) and not fault_of(comparison.before)
-    return not (gone_wrong and goal.is_measured)
-
-
 def _leads(goal: Goal, result: Result) -> list[Comparison]:
-    return [each for each in goal.shown_in(result) if followable(goal, each)]
+    shown = {each.after.cell for each in goal.shown_in(result)}
+    return [
+        each
+        for each in goal.comparisons(result)
+        if goal.follows(each) and (each.after.cell in shown or goal.is_plain(each))
+    ]
 
 
-def _cost(goal: Goal, trail: Trail) -> tuple[bool, float]:
+def _cost(goal: Goal, trail: Trail) -> tuple[bool, bool, float]:
+    """Least for a case that is right, has an interval, and shows its change quickly."""
     overall = trail.overall
     seconds = (overall.before or 0) + (overall.after or 0) if goal.quantity == "time" else 0
-    rounds = max(_PLAIN_CHANGE / overall.amount(goal), 1) ** 2
-    return trail.has_old_fault, (_ROUND_SECONDS + seconds) * rounds
+    rounds = max(_QUICKLY_SHOWN / overall.amount(goal), 1) ** 2
+    return trail.has_old_fault, not overall.low, (_ROUND_SECONDS + seconds) * rounds
 
 
 def _try(culprit: Culprit, trails: Sequence[Trail], goal: Goal, measurer: Measurer) -> None:
     least = min(trail.overall.amount(goal) for trail in trails) / 2
-    rule = partial(stopping.until_each_shown, goal, least=least)
+    # Half of such a change is still plain in one round.
+    large = {trail.case.name for trail in trails if trail.overall.amount(goal) > 2 * PLAIN}
+
+    def rule(result: Result) -> list[Cell]:
+        cells = stopping.until_each_shown(goal, result, least)
+        return [cell for cell in cells if cell.case not in large]
+
     measurer.expect(1)
-    result = measurer.measure(culprit.span, [t.case for t in trails], rule, goal.looks)
+    looks = sorted({1, *goal.looks}) if large else goal.looks
+    result = measurer.measure(culprit.span, [trail.case for trail in trails], rule, looks)
     shown = {asked_name(each.case): each for each in _leads(goal, result)}
     for trail in trails:
         if comparison := shown.get(trail.case.name):

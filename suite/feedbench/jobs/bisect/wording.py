@@ -1,10 +1,11 @@
 """The words for commits and their changes, which a night and the history share."""
 
 from feedbench.jobs.bisect.model import Change, Commit
+from feedbench.jobs.compare.cells import unit_of
 from feedbench.report import wording
 from feedbench.report.document import Span, Text, marked
 from feedbench.sampling.records import Case
-from feedbench.units import long_size, milliseconds, rough_size
+from feedbench.units import long_size
 from feedbench_workloads.dialects import DEFAULT_DIALECT
 
 _LISTED = 12  # commits of one range; JSON and CSV hold them all
@@ -15,24 +16,20 @@ def workload_label(workload: str, dialect: str) -> str:
     return workload if dialect == DEFAULT_DIALECT else f"{workload} in {dialect}"
 
 
-def size_label(case: Case) -> str:
+def size_label(case: Case, usual_chunk: str = "16") -> str:
     size = long_size(case.size)
-    return size if case.chunk == "16" else f"{size} (chunks: {case.chunk})"
+    return size if case.chunk == usual_chunk else f"{size} (chunks: {case.chunk})"
 
 
-def case_label(case: Case, joint: str = ", ") -> str:
-    return f"{workload_label(case.workload, case.dialect)}{joint}{size_label(case)}"
-
-
-def direction_words(quantity: str) -> tuple[str, str]:
-    return ("faster", "slower") if quantity == "time" else ("less", "more")
+def case_label(case: Case, usual_chunk: str = "16", joint: str = ", ") -> str:
+    return f"{workload_label(case.workload, case.dialect)}{joint}{size_label(case, usual_chunk)}"
 
 
 def change_text(change: Change | None, quantity: str = "time") -> Text:
     if not change:
         return ""
     estimate = (change.ratio, change.low, change.high) if change.ratio else None
-    words = direction_words(quantity)
+    words = unit_of(quantity).words
     smaller = f"Measured at {long_size(change.size or 0)}, as one side was too slow for more."
     return [
         wording.change(estimate, change.verdict, words),
@@ -44,9 +41,8 @@ def figures_text(change: Change | None, quantity: str = "time") -> str:
     """Such as `4.24 → 21.11 ms`."""
     if not change or change.before is None or change.after is None:
         return ""
-    if quantity == "time":
-        return f"{milliseconds(change.before)} → {milliseconds(change.after)} ms"
-    return " → ".join(rough_size(round(each), "B") for each in (change.before, change.after))
+    unit = unit_of(quantity)
+    return f"{unit.figures([change.before, change.after])} {unit.symbol}".rstrip()
 
 
 def commit_text(commit: Commit, url: str | None = None, length: int = 10) -> Text:

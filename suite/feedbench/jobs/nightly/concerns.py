@@ -8,10 +8,10 @@ from feedbench.jobs.bisect.model import Change, Commit
 from feedbench.jobs.bisect.wording import (
     case_label,
     commit_text,
-    direction_words,
     shortened,
     workload_label,
 )
+from feedbench.jobs.compare.cells import unit_of
 from feedbench.jobs.nightly.model import Night, Regression, Row
 from feedbench.report import wording
 from feedbench.report.document import Block, Notes, Paragraph, Span, Style, Text
@@ -84,7 +84,7 @@ def gains(rows: Iterable[Row]) -> list[Concern]:
 
 def _case_text(row: Row, change: Change, quantity: str) -> tuple[float, str]:
     ratio = change.ratio or 1
-    words = case_label(row.case), wording.factor(ratio, direction_words(quantity))
+    words = case_label(row.case), wording.factor(ratio, unit_of(quantity).words)
     return max(ratio, 1 / ratio), " ".join([*words, QUANTITY_NAMES.get(quantity, "")]).rstrip()
 
 

@@ -116,11 +116,11 @@ def _tables(night: Night) -> list[Block]:
     shown += [entry for entry in memory if _has_changed(*entry)]
     rest = [entry for entry in times if many and not _has_changed(*entry)]
     folded: list[Block] = [
-        Folded(summary, [_table(entries)])
+        Folded(summary, [_table(night, entries)])
         for summary, entries in (("Cases with no change", rest), ("Memory", memory))
         if entries
     ]
-    return [_table(shown), *folded]
+    return [_table(night, shown), *folded]
 
 
 def _has_changed(row: Row, quantity: Quantity) -> bool:
@@ -128,19 +128,21 @@ def _has_changed(row: Row, quantity: Quantity) -> bool:
     return bool(verdicts - {"same", "unsure", "unsupported"})
 
 
-def _table(entries: Sequence[Entry]) -> Table:
+def _table(night: Night, entries: Sequence[Entry]) -> Table:
     columns = [
         "Case",
         Column("Anchor → tonight", right=True),
         "Since last night",
         "Since the anchor",
     ]
-    return Table(columns, [_cells(row, quantity) for row, quantity in entries])
+    chunks = {row.case.chunk for row in night.rows}
+    usual = chunks.pop() if len(chunks) == 1 else "16"
+    return Table(columns, [_cells(row, quantity, usual) for row, quantity in entries])
 
 
-def _cells(row: Row, quantity: Quantity) -> list[Text]:
+def _cells(row: Row, quantity: Quantity, usual_chunk: str) -> list[Text]:
     step, drift = row.changes(quantity)
-    label: list[Text] = [case_label(row.case)]
+    label: list[Text] = [case_label(row.case, usual_chunk)]
     if quantity != "time":
         label.append(Span(f", {QUANTITY_NAMES[quantity]}", "quiet"))
     elif drift and drift.fault and drift.ratio:
