@@ -1,7 +1,10 @@
 """Claims, pasted tables and the table of several results, from results that were made up."""
 
 import csv
+import io
+import platform
 import textwrap
+from pathlib import Path
 
 import pytest
 from markdown_it import MarkdownIt
@@ -13,6 +16,7 @@ from feedbench.jobs.compare.model import record_of
 from feedbench.jobs.compare.paste import pasted_records
 from feedbench.jobs.compare.side_by_side import named_results, side_by_side
 from feedbench.jobs.reproduce.claims import claims
+from feedbench.jobs.reproduce.measuring import original_record
 from feedbench.jobs.reproduce.model import Reproduction
 from feedbench.report import markdown
 from feedbench.result import manifest
@@ -132,6 +136,19 @@ def test_a_paste_is_read_however_it_was_saved(resaved):
 def test_a_paste_that_cannot_be_used_is_told(text, cause):
     with pytest.raises(InputError, match=cause):
         pasted_records(text.encode(), "it")
+
+
+def test_of_a_piped_table_of_several_platforms_this_ones_is_repeated(monkeypatch):
+    def piped(*systems):
+        results = {str(n): result(n + 1, system=system) for n, system in enumerate(systems)}
+        text = markdown.render(side_by_side(results))
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
+        return original_record(Path("-"))
+
+    monkeypatch.setattr(platform, "system", lambda: "Darwin")
+    assert piped("Linux", "macOS", "Windows").system == "macOS"
+    with pytest.raises(InputError, match="holds 2 tables"):
+        piped("macOS", "macOS")
 
 
 def test_report_lays_out_two_platforms_in_one_table(feedbench, tmp_path):

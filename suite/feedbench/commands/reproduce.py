@@ -57,7 +57,7 @@ def reproduce(
         workloads=[*(workload or []), *project_setting("workload")],
         entries=project_setting("entry"),
         adapters=project_setting("adapter"),
-        corpus=corpus and str(corpus),
+        corpus=str(corpus) if corpus else None,
         tokenizer=tokenizer,
     )
     plan, [shared] = local_plan(original.plan, trusted, targets.limits()), targets.specs([None])

@@ -40,8 +40,9 @@ def reproducing_command(result: Result) -> str:
 
 def setup_commands(targets: Sequence[Identity]) -> list[str]:
     """What gives these targets their environments: one line, or none."""
-    peers = dict.fromkeys(target.project for target in targets if target.project in NAMES)
-    return [command_line("setup", list(map(str, peers)))] if peers else []
+    projects = (each.name if each.kind == "installed" else each.project for each in targets)
+    peers = [name for name in dict.fromkeys(projects) if name and name in NAMES]
+    return [command_line("setup", peers)] if peers else []
 
 
 def target_word(target: Identity, build: Build | None = None) -> str:

@@ -1,8 +1,10 @@
 """Draws the plots that `plots` names."""
 
+import math
 import statistics
 from collections.abc import Iterable, Sequence
 
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from feedbench.analysis.comparison import Timing, timings
@@ -23,6 +25,7 @@ from feedbench.units import long_size
 
 _FURTHEST_WHISKER = 2  # times its estimate; one wild interval must not squash all the others
 _MOST_PANELS = 4
+_ROUND_FACTORS = (1.01, 1.02, 1.05, 1.1, 1.2, 1.5, 2, 3, 5, 10, 20, 50, 100, 300, 1e3, 1e4, 1e5)
 
 
 def ratios(result: Result, rows: Sequence[Row], title: str) -> Figure:
@@ -49,10 +52,8 @@ def ratios(result: Result, rows: Sequence[Row], title: str) -> Figure:
     axes.axvline(1, color=INK, lw=0.8)
     limits = _padded(reach)
     axes.set(xscale="log", xlim=limits)
-    log_ticks(axes.xaxis, limits, "×")
-    axes.set_xlabel(
-        f"Left is faster. Lines are intervals; the band is the {margin * 100:g}% margin."
-    )
+    _factor_ticks(axes, limits)
+    axes.set_xlabel(f"Lines are intervals; the band is the {margin * 100:g}% margin.")
     return chart.figure
 
 
@@ -96,6 +97,18 @@ def samples(result: Result, rows: Sequence[Row], title: str) -> Figure:
     axes.axvline(0, color=INK, lw=0.8)
     axes.set_xlabel("percent above the median")
     return chart.figure
+
+
+def _factor_ticks(axes: Axes, limits: tuple[float, float]) -> None:
+    """Round factors on both sides of no change, far enough apart for their words."""
+    room, ticks = math.log(limits[1] / limits[0]) / 6.5, {1.0: "no change"}
+    for power, word in ((-1, "faster"), (1, "slower")):
+        last = 1.0
+        for step in _ROUND_FACTORS:
+            if math.log(step / last) >= room and limits[0] <= step**power <= limits[1]:
+                ticks[step**power], last = f"{step:,g}× {word}", step
+    axes.set_xticks(list(ticks), list(ticks.values()))
+    axes.minorticks_off()
 
 
 def _keys(result: Result, sizes: bool = True) -> PlaceColumns:

@@ -24,7 +24,7 @@ from feedbench.units import count, long_size
 
 _SIZES_ABREAST = 2
 _ROWS_UNFOLDED = 24
-_DEEPEST_HEAT = math.log(30)
+_LEAST_HEAT = 0.12
 
 
 @dataclass(frozen=True)
@@ -106,11 +106,12 @@ class Tables:
         for row in rows:
             by_place.setdefault(row.place, []).append(row)
         keys, lines = PlaceColumns(among or by_place), []
+        furthest = max(abs(math.log(row.estimate[0])) if row.estimate else 0 for row in rows)
         for place, own in by_place.items():
             first = self.footnotes[place, self.baseline]
             shared = [text for text in first if all(text in self._notes(row) for row in own)]
             baseline = [self._with_unit(own[0].medians[0]), marked(first)]
-            cells = [self._matrix_cell(row, shared, figures) for row in own]
+            cells = [Cell(self._stack(row, shared, figures), _heat(row, furthest)) for row in own]
             lines.append([*keys.cells(place), Cell(baseline), *cells])
         heading = clipped(self.baseline, 24)
         if self.unit.heading != "ms":
@@ -119,22 +120,27 @@ class Tables:
         columns = [*keys.columns, Column(heading, right=True), *labels]
         return Table(columns, lines, keys=len(keys.columns), stacked=True)
 
-    def _matrix_cell(self, row: Row, shared: Sequence[str], figure: bool) -> Cell:
+    def _stack(self, row: Row, shared: Sequence[str], figure: bool) -> Text:
         """A note on the whole row is marked once, at the baseline."""
         own_notes = [text for text in self._notes(row) if text not in shared]
         text: list[Text] = [self.unit.change(row), marked(own_notes)]
         if row.medians[-1] is not None and (figure or not row.estimate):
             text += [GAP if row.verdict else "", Span(self._with_unit(row.medians[-1]), "quiet")]
-        if not row.estimate or row.verdict not in ("faster", "slower"):
-            return Cell(text)
-        distance = math.log(row.estimate[0])
-        return Cell(text, math.copysign(min(abs(distance) / _DEEPEST_HEAT, 1) ** 0.5, distance))
+        return text
 
     def _notes(self, row: Row) -> list[str]:
         return self.footnotes[row.place, row.target]
 
     def _with_unit(self, median: float | None) -> str:
         return NO_FIGURE if median is None else self.unit.amount(median)
+
+
+def _heat(row: Row, furthest: float) -> float:
+    """The table's largest change is the deepest, if it is at least twofold."""
+    if not row.estimate or row.verdict not in ("faster", "slower"):
+        return 0
+    distance = math.log(row.estimate[0])
+    return math.copysign(max(abs(distance) / max(furthest, math.log(2)), _LEAST_HEAT), distance)
 
 
 def _several(rows: Sequence[Row]) -> bool:
