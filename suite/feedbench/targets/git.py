@@ -38,7 +38,7 @@ class Repository:
         if not shutil.which("git"):
             return None
         try:
-            top = cls(folder).text("rev-parse", "--show-toplevel")
+            top = cls(folder)._text("rev-parse", "--show-toplevel")
         except InputError as error:
             if "not a git repository" in str(error):
                 return None
@@ -46,31 +46,8 @@ class Repository:
         _require_version()
         return cls(Path(top).resolve())
 
-    def run(self, *arguments: str, feed: bytes = b"") -> bytes:
-        done = subprocess.run(
-            ["git", "--no-optional-locks", "--literal-pathspecs", *self._options, *arguments],
-            cwd=self.top,
-            env=os.environ | {"LC_ALL": "C"},  # we read one of its messages
-            input=feed,
-            capture_output=True,
-        )
-        if done.returncode:
-            reason = " ".join(done.stderr.decode(errors="replace").split())
-            verb = arguments[2] if arguments[0] == "-c" else arguments[0]
-            raise InputError(f"git {verb} failed: {reason}")
-        return done.stdout
-
-    def text(self, *arguments: str) -> str:
-        return os.fsdecode(self.run(*arguments)).rstrip("\n")
-
-    def maybe(self, *arguments: str) -> str | None:
-        try:
-            return self.text(*arguments)
-        except InputError:
-            return None
-
     def commit(self, ref: str) -> str | None:
-        return self.maybe("rev-parse", "--verify", "-q", "--end-of-options", f"{ref}^{{commit}}")
+        return self._maybe("rev-parse", "--verify", "-q", "--end-of-options", f"{ref}^{{commit}}")
 
     def require_commit(self, ref: str) -> str:
         if not ref.strip():
@@ -82,14 +59,14 @@ class Repository:
     def has_ref(self, name: str) -> bool:
         """Whether a branch or a tag has this name."""
         options = ("--verify", "-q", "--symbolic-full-name", "--end-of-options")
-        return bool(self.maybe("rev-parse", *options, name))
+        return bool(self._maybe("rev-parse", *options, name))
 
     @property
     def shallow(self) -> bool:
-        return self.text("rev-parse", "--is-shallow-repository") == "true"
+        return self._text("rev-parse", "--is-shallow-repository") == "true"
 
     def is_edited(self, folder: Path) -> bool:
-        return bool(self.run("status", "--porcelain", "--untracked-files=normal", str(folder)))
+        return bool(self._run("status", "--porcelain", "--untracked-files=normal", str(folder)))
 
     def advice_for_missing(self, ref: str) -> str:
         """How to get a ref that this clone lacks, if that is why it is missing."""
@@ -102,17 +79,17 @@ class Repository:
 
     def parents_since(self, start: str, end: str) -> dict[str, list[str]]:
         """The commits that `end` has and `start` lacks, each after its parents."""
-        rows = self.text("rev-list", "--parents", "--topo-order", "--reverse", end, f"^{start}")
+        rows = self._text("rev-list", "--parents", "--topo-order", "--reverse", end, f"^{start}")
         return {commit: parents for commit, *parents in map(str.split, rows.splitlines())}
 
     def ancestors(self, commit: str) -> set[str]:
         """Itself included."""
-        return set(self.text("rev-list", commit, "--").split())
+        return set(self._text("rev-list", commit, "--").split())
 
     def first_parents(self, end: str, start: str | None = None) -> dict[str, datetime]:
         """The branch's own commits after `start`, oldest first, and when each was committed."""
         since = [f"^{start}"] if start else []
-        rows = self.text("rev-list", "--first-parent", "--reverse", "--timestamp", end, *since)
+        rows = self._text("rev-list", "--first-parent", "--reverse", "--timestamp", end, *since)
         return {commit: _moment(stamp) for stamp, commit in map(str.split, rows.splitlines())}
 
     def dates(self, commits: Iterable[str]) -> dict[str, datetime]:
@@ -123,13 +100,13 @@ class Repository:
         """The commit of each matching tag that `end` descends from, by name, oldest tag first."""
         fields = "--format=%(refname:lstrip=2) %(objectname) %(*objectname)"
         options = ("--list", "--sort=creatordate", f"--merged={end}", fields, "--end-of-options")
-        rows = map(str.split, self.text("tag", *options, pattern).splitlines())
+        rows = map(str.split, self._text("tag", *options, pattern).splitlines())
         return {name: peeled for name, *_, peeled in rows}
 
     def bisection_ends(self) -> tuple[str | None, str | None]:
         """The oldest good commit of the `git bisect` under way, and its bad one."""
         options = "--sort=committerdate", "--format=%(refname:lstrip=2) %(objectname)"
-        rows = self.text("for-each-ref", *options, "refs/bisect").splitlines()
+        rows = self._text("for-each-ref", *options, "refs/bisect").splitlines()
         marks = [row.split() for row in rows if not row.startswith("skip-")]
         # Whatever its terms, only the bad ref has no hash in its name.
         good = next((commit for name, commit in marks if name.endswith(commit)), None)
@@ -137,13 +114,15 @@ class Repository:
 
     def fork(self, one: str, other: str) -> str | None:
         """The latest commit that both have."""
-        return self.maybe("merge-base", one, other)
+        return self._maybe("merge-base", one, other)
 
     def changed_paths(self, parent_by_commit: Mapping[str, str]) -> dict[str, list[str]]:
         """The paths in which each commit differs from the parent given for it."""
         pairs = "".join(f"{commit} {parent}\n" for commit, parent in parent_by_commit.items())
         options = ("--stdin", "-r", "-z", "--no-renames", "--always")
-        fields = iter(os.fsdecode(self.run("diff-tree", *options, feed=pairs.encode())).split("\0"))
+        fields = iter(
+            os.fsdecode(self._run("diff-tree", *options, feed=pairs.encode())).split("\0")
+        )
         changed: dict[str, list[str]] = {}
         for field in filter(None, fields):
             if not field.startswith(":"):  # a commit, then a status and a path for each file
@@ -157,37 +136,37 @@ class Repository:
 
     def tracks(self, path: Path) -> bool:
         """Whether this file, or some file in this folder, is under version control here."""
-        return bool(self.maybe("ls-files", "--", str(path)))
+        return bool(self._maybe("ls-files", "--", str(path)))
 
     def unignored(self) -> list[str]:
         """The paths in this folder that are tracked or could be."""
         options = ("-z", "--cached", "--others", "--exclude-standard")
-        return self.text("ls-files", *options).split("\0")[:-1]
+        return self._text("ls-files", *options).split("\0")[:-1]
 
     def submodule(self, commit: str, path: str) -> "Repository | None":
         """Git keeps its clone by name, even when it has since been moved or removed."""
         options = ("-z", f"--blob={commit}:.gitmodules", "--get-regexp", r"^submodule\..*\.path$")
         pattern = rf"submodule\.([^\0]*)\.path\n{re.escape(path)}\0"
-        if named := re.search(pattern, self.maybe("config", *options) or ""):
-            clone = self.top / self.text("rev-parse", "--git-path", f"modules/{named[1]}")
+        if named := re.search(pattern, self._maybe("config", *options) or ""):
+            clone = self.top / self._text("rev-parse", "--git-path", f"modules/{named[1]}")
             if clone.is_dir():
                 return Repository(clone, bare=True)
         return Repository(self.top / path) if (self.top / path / ".git").exists() else None
 
     def entries(self, tree: str, recursive: bool = False) -> dict[str, Entry]:
         """By path. `tree` is a commit, or `COMMIT:FOLDER`."""
-        listing = self.text("ls-tree", "-z", *(["-r"] if recursive else []), tree)
+        listing = self._text("ls-tree", "-z", *(["-r"] if recursive else []), tree)
         rows = (row.partition("\t") for row in listing.split("\0")[:-1])
         return {path: Entry(*fields.split()) for fields, _, path in rows}
 
     def sizes(self, commit: str, blobs: Collection[str]) -> dict[str, int]:
         """Of these files of the commit, which the clone then has."""
         self._fetch_missing(commit, blobs)
-        rows = self.run("cat-file", "--batch-check", "--buffer", feed=_lines(blobs)).splitlines()
+        rows = self._run("cat-file", "--batch-check", "--buffer", feed=_lines(blobs)).splitlines()
         return {header[0].decode(): _size(header) for header in map(bytes.split, rows)}
 
     def contents(self, blobs: Iterable[str]) -> dict[str, bytes]:
-        reply = io.BytesIO(self.run("cat-file", "--batch", "--buffer", feed=_lines(blobs)))
+        reply = io.BytesIO(self._run("cat-file", "--batch", "--buffer", feed=_lines(blobs)))
         found = {}
         while header := reply.readline().split():
             found[header[0].decode()] = reply.read(_size(header) + 1)[:-1]
@@ -204,26 +183,26 @@ class Repository:
     def fetch(self, remote: str, commit: str) -> None:
         """Unless the clone has it."""
         if not self.commit(commit):
-            self.run("fetch", *_ONLY_OBJECTS, "--end-of-options", remote, commit)
+            self._run("fetch", *_ONLY_OBJECTS, "--end-of-options", remote, commit)
 
     def remote_url(self, remote: str) -> str | None:
-        return self.maybe("remote", "get-url", "--", remote)
+        return self._maybe("remote", "get-url", "--", remote)
 
     def remote_tip(self, remote: str, branch: str) -> str | None:
         """The newest commit of the remote's branch, fetched. None if it has no such branch."""
         ref = f"refs/heads/{branch}"
-        for commit, name in map(str.split, self.text("ls-remote", "--", remote, ref).splitlines()):
+        for commit, name in map(str.split, self._text("ls-remote", "--", remote, ref).splitlines()):
             if name == ref:
                 self.fetch(remote, commit)
                 return commit
         return None
 
     def is_branch_name(self, name: str) -> bool:
-        return self.maybe("check-ref-format", f"refs/heads/{name}") is not None
+        return self._maybe("check-ref-format", f"refs/heads/{name}") is not None
 
     def push(self, remote: str, commit: str, branch: str) -> None:
         """Never forced."""
-        self.run("push", "--no-follow-tags", "--", remote, f"{commit}:refs/heads/{branch}")
+        self._run("push", "--no-follow-tags", "--", remote, f"{commit}:refs/heads/{branch}")
 
     def commit_files(
         self, parent: str | None, folder: str, files: Mapping[str, bytes], subject: str
@@ -240,41 +219,64 @@ class Repository:
         lines = [*headers, f"author {author}", f"committer {author}", "", subject]
         return self._stored("commit", _lines(lines))
 
+    def _run(self, *arguments: str, feed: bytes = b"") -> bytes:
+        done = subprocess.run(
+            ["git", "--no-optional-locks", "--literal-pathspecs", *self._options, *arguments],
+            cwd=self.top,
+            env=os.environ | {"LC_ALL": "C"},  # we read one of its messages
+            input=feed,
+            capture_output=True,
+        )
+        if done.returncode:
+            reason = " ".join(done.stderr.decode(errors="replace").split())
+            verb = arguments[2] if arguments[0] == "-c" else arguments[0]
+            raise InputError(f"git {verb} failed: {reason}")
+        return done.stdout
+
+    def _text(self, *arguments: str) -> str:
+        return os.fsdecode(self._run(*arguments)).rstrip("\n")
+
+    def _maybe(self, *arguments: str) -> str | None:
+        try:
+            return self._text(*arguments)
+        except InputError:
+            return None
+
     def _fetch_missing(self, commit: str, blobs: Iterable[str]) -> None:
         """Left to itself, a partial clone would fetch these files of the commit one by one."""
         if not self._promisor:
             return
-        listing = self.text("rev-list", "--objects", "--missing=print", "--no-walk", commit)
+        listing = self._text("rev-list", "--objects", "--missing=print", "--no-walk", commit)
         if missing := set(re.findall(r"(?m)^\?(\w+)$", listing)).intersection(blobs):
             # Negotiation would tell the remote that we have the commit, and so its files.
             fetch = ("-c", "fetch.negotiationAlgorithm=noop", "fetch", *_ONLY_OBJECTS)
-            self.run(*fetch, "--filter=blob:none", "--stdin", self._promisor, feed=_lines(missing))
+            self._run(*fetch, "--filter=blob:none", "--stdin", self._promisor, feed=_lines(missing))
 
     @functools.cached_property
     def _promisor(self) -> str | None:
         """The remote that holds what this partial clone lacks."""
-        rows = self.maybe("config", "--bool", "--get-regexp", r"^remote\..*\.promisor$")
+        rows = self._maybe("config", "--bool", "--get-regexp", r"^remote\..*\.promisor$")
         found = re.search(r"(?m)^remote\.(.*)\.promisor true$", rows or "")
         return found[1] if found else None
 
     def _shown(self, commits: Iterable[str], field: str) -> dict[str, str]:
         options = ("--no-walk", "--stdin", f"--format=%H%x00{field}", "--encoding=UTF-8")
-        reply = self.run("rev-list", *options, feed=_lines(commits)).decode(errors="replace")
+        reply = self._run("rev-list", *options, feed=_lines(commits)).decode(errors="replace")
         rows = (row.partition("\0") for row in reply.split("\n")[1::2])
         return {commit: value for commit, _, value in rows}
 
     def _stored_tree(self, entries: Mapping[str, Entry]) -> str:
         rows = "".join(f"{' '.join(entry)}\t{name}\0" for name, entry in entries.items())
         # A partial clone lacks the files of earlier commits.
-        return self.run("mktree", "-z", "--missing", feed=os.fsencode(rows)).decode().strip()
+        return self._run("mktree", "-z", "--missing", feed=os.fsencode(rows)).decode().strip()
 
     def _stored(self, kind: str, content: bytes) -> str:
-        return self.run("hash-object", "-w", "-t", kind, "--stdin", feed=content).decode().strip()
+        return self._run("hash-object", "-w", "-t", kind, "--stdin", feed=content).decode().strip()
 
 
 @functools.cache
 def _require_version() -> None:
-    said = Repository(Path()).text("version")
+    said = Repository(Path())._text("version")
     if tuple(map(int, re.findall(r"\d+", said)[:2])) < OLDEST_GIT:
         raise InputError(f"git {'.'.join(map(str, OLDEST_GIT))} or later is needed, not {said}")
 
