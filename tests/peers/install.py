@@ -1,4 +1,4 @@
-"""Installs what these tests need: every Python peer, and the oldest release that each must drive."""
+"""Installs what these tests need: each Python peer, and the oldest release that it must drive."""
 
 import shutil
 

@@ -5,7 +5,6 @@ import shutil
 import sysconfig
 
 import pytest
-from peers.install import checkout, releases
 
 from feedbench.errors import TargetError, UnsupportedError
 from feedbench.peers import definition
@@ -18,6 +17,7 @@ from feedbench.targets.spec import Spec
 from feedbench.targets.workspace import Workspace
 from feedbench_workloads import WORKLOADS
 from feedbench_workloads.dialects import DIALECTS
+from peers.install import checkout, releases
 
 EVERY = set(DIALECTS)
 DEEPSEEK = {"deepseek-v3.2", "deepseek-v4", "deepseek-v4.1"}
