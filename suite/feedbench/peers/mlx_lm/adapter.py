@@ -99,6 +99,7 @@ class _Handler(server.APIHandler):  # type: ignore[misc]
     frequency_penalty = max_tokens = num_draft_tokens = chat_template_kwargs = None
     stream_options = None
     logprobs, top_logprobs = False, 0
+    response_generator: Any
 
     # `len` is the cheapest function that takes the bytes, and `tuple` the cheapest of none.
     wfile = SimpleNamespace(write=len, flush=tuple)
@@ -184,7 +185,7 @@ def _context(tokenizer: Any, prefill: str) -> tuple[Any, Any]:
     state = "reasoning" if opened else "normal"
     known = {"prompt": tokenizer.encode(prefill), "initial_state": state}
     known["stop_token_sequences"] = []
-    arguments = (SimpleNamespace(_state_machine_cache={}), None, tokenizer, [])
+    arguments: Any = (SimpleNamespace(_state_machine_cache={}), None, tokenizer, [])
     machine = None
     if _MATCHES_IDS:
         machine, known["sequences"] = server.ResponseGenerator._make_state_machine(
