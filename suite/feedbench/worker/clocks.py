@@ -4,7 +4,9 @@ import os
 import sys
 import time
 
-if sys.platform == "linux" and not os.environ.get("FEEDBENCH_PORTABLE"):
+COUNTS_WAITS = sys.platform == "linux" and not os.environ.get("FEEDBENCH_PORTABLE")
+
+if sys.platform == "linux" and COUNTS_WAITS:
     import resource
 
     def waits() -> int:

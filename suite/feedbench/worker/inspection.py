@@ -3,7 +3,6 @@
 import copy
 import json
 import re
-import sys
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, chain
 from typing import Any, TypedDict
@@ -41,7 +40,7 @@ def inspected(adapter: Adapter, case: CaseData) -> Inspection:
             waits, cpu, elapsed = clocks.waits(), clocks.cpu(), clocks.elapsed()
             returned, feeds = follow(adapter, request)
             # Not elapsed time alone, or other programs' load would decide what size fits.
-            by_cpu = sys.platform == "linux" and clocks.waits() == waits
+            by_cpu = clocks.COUNTS_WAITS and clocks.waits() == waits
             seconds.append(clocks.cpu() - cpu if by_cpu else clocks.elapsed() - elapsed)
             log: Log = []
             adapter.relay(chain.from_iterable(returned), log)
