@@ -63,7 +63,10 @@ def hot_lines(profile: Profile) -> list[tuple[Frame, float]]:
     lines: Counter[Frame] = Counter()
     for stack in profile.stacks:
         editable = [f for f in stack.frames if profile.functions[f.function].in_target]
-        lines.update(dict.fromkeys((editable or stack.frames)[-1:], stack.samples))
+        if frames := editable or stack.frames:
+            # A comprehension is a function of its own, on the line of the one around it.
+            places = [(profile.functions[place].file, line) for place, line in frames]
+            lines[frames[places.index(places[-1])]] += stack.samples
     shares = ((frame, samples / lines.total()) for frame, samples in lines.most_common())
     return [(frame, share) for frame, share in shares if profile.functions[frame.function].file]
 

@@ -62,11 +62,11 @@ def document(result: Scaling) -> Document:
     ]
     if digest:
         blocks += [
-            _table(_worst_of_each_dialect(runnable), found, tally=True),
-            Folded(f"All {len(runnable)} curves", [_table(runnable, found)]),
+            _table(result, _worst_of_each_dialect(runnable), found, tally=True),
+            Folded(f"All {len(runnable)} curves", [_table(result, runnable, found)]),
         ]
     else:
-        blocks.append(_table(runnable, found))
+        blocks.append(_table(result, runnable, found))
     commands = "\n".join(_leads(result, found))
     leads: list[Block] = [Paragraph("To find the line:"), Code(commands)] if commands else []
     method = _METHOD.format(budget=result.plan.budget)
@@ -125,10 +125,12 @@ def _outcome(result: Scaling, found: Sequence[Curve]) -> str:
     return f"{lone_dialect(curve.dialect for curve in found)}{clauses}."
 
 
-def _table(shown: Sequence[Curve], found: Sequence[Curve], tally: bool = False) -> Table:
+def _table(
+    result: Scaling, shown: Sequence[Curve], found: Sequence[Curve], tally: bool = False
+) -> Table:
     """Columns that would say the same in every row are left empty, and so left out."""
     dialects = len({curve.dialect for curve in found}) > 1
-    targets = len({curve.target for curve in found}) > 1
+    targets = len(result.targets) > 1
 
     def steep_share(curve: Curve) -> str:
         own = [c.growth for c in found if (c.dialect, c.target) == (curve.dialect, curve.target)]
