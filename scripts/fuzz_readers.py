@@ -22,7 +22,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from feedbench.errors import InputError
+import msgspec
+
+from feedbench.errors import InputError, TargetError
 from feedbench.jobs import history, nightly, reproduce
 from feedbench.jobs.history.folder import FolderHistory
 from feedbench.jobs.history.model import Site, in_order
@@ -36,6 +38,7 @@ from feedbench.report import html
 from feedbench.report.document import Document
 from feedbench.report.publishing import print_document, write_document
 from feedbench.result import manifest
+from feedbench.sampling import replies
 from feedbench.sampling.corpus import read_corpus
 from feedbench.sampling.inputs import Wanted, build_input
 from feedbench.sampling.records import Limits
@@ -177,8 +180,42 @@ def read_history(folder: Path) -> None:
         read_stored(folder)
 
 
+def replies_of_programs(scratch: Path) -> list[Files]:
+    answer = {"reasoning": "a", "content": ["b"], "calls": [["f", {"x": 1}]]}
+    turn = {"chunks": ["a", "b"], "ids": None, "options": 0, "answer": answer}
+    (scratch / "case").write_text(json.dumps({"turns": [turn], "order": [0]}))
+    events: list[Any] = [["reasoning", None, "a"], ["content", None, "b"], ["tool_start", 0, "f"]]
+    events += [["tool_args", 0, '{"x": 1}'], ["tool_call", 0, ["f", {"x": 1}]]]
+    values = {
+        "greeting": {"protocol": 1, "pid": 7},
+        "load": {"dialects": ["hermes"], "runtime": "Go", "switches": [], "confirms_calls": True},
+        "parse": {"cpu": [0.1], "elapsed": [0.1], "waited": [False], "events": [events]},
+        "inspect": {"feeds": [[[0.1, 1], [0.1, 2], [0.1, 5]]], "events": [events]},
+        "allocate": {"peaks": [[1, 2, 3]], "retained": [0]},
+    }
+    return [{name: json.dumps(["ok", value]).encode()} for name, value in values.items()]
+
+
+def read_reply(folder: Path) -> None:
+    [file] = folder.iterdir()
+    case = json.loads((folder.parent / "case").read_bytes()) | {"replay": random.random() < 0.3}
+    abilities = replies.Abilities([], confirms_calls=random.random() < 0.5)
+    try:
+        _, value = replies.outcome(file.read_bytes())
+        if file.name == "greeting":
+            replies.greeting(value)
+        elif file.name == "load":
+            msgspec.json.encode(replies.read(value, replies.Abilities))
+        for request, read in replies.OPERATIONS.values():
+            if request == file.name:
+                json.dumps(read(value, case, abilities), allow_nan=False)
+    except TargetError as error:
+        raise InputError(error) from error
+
+
 READERS = {
     "nights": Reader(histories, read_history),
+    "protocol": Reader(replies_of_programs, read_reply),
     "corpus": Reader(corpora, read_recording),
     "scale-profile-check": Reader(single_target_results, read_stored),
     "manifest": Reader(manifests, read_manifest),

@@ -43,7 +43,7 @@ def main(tables=5):
             print(f"{language}: equal source: alarms in {alarms} of {tables} tables, {counts}")
             print(f"{language}: planted 5%: {dict(Counter(verdicts(project, twins[-1], culprit)))}")
             found = feedbench(project, "bisect", project.first, last, "-w", "prose")
-            print(f"{language}: bisect names {found['culprit']}, planted in {culprit}")
+            print(f"{language}: bisect names {found['first_bad']}, planted in {culprit}")
             print(f"{language}: {time.monotonic() - began:.0f} s", flush=True)
 
 

@@ -85,6 +85,8 @@ class Judge:
                 entry=identity.entry,
                 adapter=identity.adapter and target.layout.adapter,
             )
+            if target.program and (own := target.program.spec):
+                spec = Spec(identity.commit, build=own.build, program=own.program)
             with contextlib.suppress(InputError):  # HEAD may have no parser yet
                 head = resolve(spec, self._workspace)
                 self._head = TargetRunner(self._workspace, head, self._limits)

@@ -56,6 +56,7 @@ def target_word(target: Identity, build: Build | None = None) -> str:
     if target.label != target.name and re.fullmatch(r"\w[^=/\\]*", target.label):
         word = f"{target.label}={word}"
     settings = {"entry": target.entry, "adapter": target.adapter}
+    settings |= {"build": target.build, "program": target.program}
     if target.own_python and build and target.project not in NAMES:
         # Its path is private, and of no use on another machine.
         settings["python"] = "python" + build.python.split()[-1].rpartition(".")[0]

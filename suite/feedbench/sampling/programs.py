@@ -1,7 +1,6 @@
 """A worker that is a program of the target's own. It gives raw events, and we check them."""
 
 import json
-from collections.abc import Callable
 from typing import Any
 
 from feedbench.errors import ImportFailedError, ProtocolError, TargetError, UnsupportedError
@@ -11,16 +10,6 @@ from feedbench.sampling.workers import Worker
 from feedbench.targets.model import Target
 from feedbench.targets.workspace import Workspace
 from feedbench.worker.cases import CaseData, supported_options
-
-#: For each operation of a Python worker that a program can stand in for: the request that it is
-#: sent, and what makes the Python worker's answer of its reply.
-_OPERATIONS: dict[str, tuple[str, Callable[[Any, CaseData, replies.Abilities], Any]]] = {
-    "parse": ("parse", replies.parse),
-    "inspect": ("inspect", replies.inspect),
-    "streaming.feed_times": ("inspect", replies.feed_times),
-    "streaming.held_back": ("inspect", replies.held_back),
-    "streaming.allocation": ("allocate", replies.allocation),
-}
 
 
 class ProgramWorker(Worker):
@@ -37,9 +26,9 @@ class ProgramWorker(Worker):
     def ask(self, operation: str, on: CaseFile | None = None, **arguments: Any) -> Any:
         if operation == "describe":
             return self._description()
-        if not on or operation not in _OPERATIONS:
+        if not on or operation not in replies.OPERATIONS:
             raise UnsupportedError("only a parser in Python can tell that")
-        request, read = _OPERATIONS[operation]
+        request, read = replies.OPERATIONS[operation]
         case: CaseData = json.loads(on.path.read_bytes())
         for place in range(len(case["options"])):
             supported_options(self._abilities, case, place)

@@ -1,7 +1,7 @@
 """What a program may answer. docs/native.md describes it for those who write one."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
@@ -118,6 +118,17 @@ def allocation(value: Any, case: CaseData, _: Abilities) -> dict[str, Any]:
     reply = _read_turns(value, _Allocated, case)
     peaks = stretches(_each_feed(reply.peaks, case))
     return {"peaks": list(map(max, peaks)), "retained": sum(reply.retained)}
+
+
+#: For each operation of a Python worker that a program can stand in for: the request that it is
+#: sent, and what makes the Python worker's answer of its reply.
+OPERATIONS: dict[str, tuple[str, Callable[[Any, CaseData, Abilities], Any]]] = {
+    "parse": ("parse", parse),
+    "inspect": ("inspect", inspect),
+    "streaming.feed_times": ("inspect", feed_times),
+    "streaming.held_back": ("inspect", held_back),
+    "streaming.allocation": ("allocate", allocation),
+}
 
 
 def _read_turns(value: Any, form: type[Reply], case: CaseData) -> Reply:

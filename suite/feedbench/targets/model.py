@@ -7,6 +7,7 @@ from typing import Literal
 import msgspec
 
 from feedbench.targets.layout import Layout
+from feedbench.targets.spec import Spec
 
 Kind = Literal["built-in", "installed", "ref", "working tree", "folder"]
 
@@ -35,6 +36,7 @@ class Program:
     source_hash: str
     version: str = ""
     failure: str | None = None  # why it did not build
+    spec: Spec | None = None  # with the commands that build another version of it
 
 
 @dataclass(frozen=True)

@@ -74,7 +74,8 @@ def _built(
     try:
         builds.copy_built(recipe, source, tree.top, label, root)
     except builds.BuildError as error:
-        return Program((), source_hash, failure=workspace.anonymous(f"it did not build: {error}"))
+        failure = workspace.anonymous(f"it did not build: {error}")
+        return Program((), source_hash, failure=failure, spec=spec)
     finally:
         shutil.rmtree(source, ignore_errors=True)
     command = [
@@ -82,7 +83,7 @@ def _built(
     ]
     if not (root / "0").exists():  # an interpreter, such as node or java
         command[0] = builds.require_tool(command[0])
-    return Program(tuple(command), source_hash)
+    return Program(tuple(command), source_hash, spec=spec)
 
 
 def _words(option: str, command: str) -> list[str]:

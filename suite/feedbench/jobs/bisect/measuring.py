@@ -20,7 +20,7 @@ from feedbench.sampling.planning import public_plan
 from feedbench.sampling.records import Column
 from feedbench.targets.git import Repository
 from feedbench.targets.spec import Spec
-from feedbench.targets.workspace import public_path
+from feedbench.targets.workspace import Workspace, public_path
 from feedbench.units import count
 
 
@@ -48,7 +48,7 @@ def bisect(
         bad=bad,
         goal=goal or Goal.SLOWER,
         plan=public_plan(bench.plan),
-        target_options=_public_options(spec),
+        target_options=_public_options(spec, bench.workspace),
         commit_count=len(order) - 1,
         trails=list(trails),
     )
@@ -115,13 +115,15 @@ def _commits_between(repository: Repository, good: str, bad: str) -> list[str]:
     return list(parents)
 
 
-def _public_options(spec: Spec) -> dict[str, str]:
+def _public_options(spec: Spec, workspace: Workspace) -> dict[str, str]:
     options = {
         "--entry": spec.entry,
         "--adapter": spec.adapter and public_path(spec.adapter),
         "--build": spec.build,
         "--program": spec.program,
         "--python": spec.python and Path(spec.python).name,
+        "--build": spec.build and workspace.anonymous(spec.build),
+        "--program": spec.program and workspace.anonymous(spec.program),
     }
     return {option: value for option, value in options.items() if value}
 

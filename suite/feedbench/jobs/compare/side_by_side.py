@@ -45,7 +45,7 @@ def named_results(results: Sequence[Result]) -> dict[str, Result]:
     choices = [
         systems,
         list(map(title, results)),
-        [", ".join(sorted({build.python for build in r.builds.values()})) for r in results],
+        [", ".join(sorted({b.runtime or b.python for b in r.builds.values()})) for r in results],
         [result.machine.cpu for result in results],
         [f"{system} {number}" for number, system in enumerate(systems, 1)],
     ]

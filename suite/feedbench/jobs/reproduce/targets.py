@@ -70,12 +70,20 @@ def _by_label(words: Sequence[str], labels: Sequence[str]) -> dict[str, str]:
 
 def _spec(stored: Identity, word: str | None, shared: Spec, trusted: Trusted) -> Spec:
     unnamed = replace(shared, entry=None, adapter=None)
+    if not stored.program:
+        unnamed = replace(unnamed, build=None, program=None)
     own = (
         replace(unnamed, what=_what(stored, trusted)) if word is None else parse_spec(word, unnamed)
     )
     if stored.own_python and stored.project not in PEERS and not own.python and word is None:
         raise _UntrustedError("ran in an interpreter of its own (add ,python=PATH or --python)")
-    if own.entry or own.adapter or own.what in BUILT_INS:
+    if stored.program and not own.program and word is None:
+        built = f", built by {stored.build!r}" if stored.build else ""
+        raise _UntrustedError(
+            f"would run the program {stored.program!r}{built}, and your settings name none (add"
+            " --build and --program)"
+        )
+    if own.entry or own.adapter or own.program or own.what in BUILT_INS:
         return own
     if own.what == "installed":  # its entry could be any class on this machine
         return replace(own, entry=shared.entry, adapter=shared.adapter)

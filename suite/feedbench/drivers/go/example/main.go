@@ -16,7 +16,7 @@ const (
 )
 
 var (
-	closers = [][]byte{[]byte("</think>"), []byte("<tool_call>"), []byte("</function>\n</tool_call>")}
+	closers = [][]byte{[]byte("</think>"), []byte("<tool_call>"), []byte("</tool_call>")}
 	next    = []int{inContent, inCall, inContent}
 )
 
@@ -93,9 +93,10 @@ func (p *parser) release(length int, log *feedbench.Log) {
 func (p *parser) deliver(call string, log *feedbench.Log) {
 	name, body, _ := strings.Cut(strings.TrimPrefix(strings.TrimSpace(call), "<function="), ">")
 	arguments := map[string]any{}
-	for _, parameter := range strings.Split(body, "\n<parameter=")[1:] {
-		key, text, _ := strings.Cut(parameter, ">\n")
-		text = strings.TrimSuffix(text, "\n</parameter>")
+	for _, parameter := range strings.Split(body, "<parameter=")[1:] {
+		key, text, _ := strings.Cut(parameter, ">")
+		text, _, _ = strings.Cut(text, "</parameter>")
+		text = strings.TrimSuffix(strings.TrimPrefix(text, "\n"), "\n")
 		arguments[key] = text
 		if p.tools[name].Parameters.Properties[key].Type != "string" && json.Valid([]byte(text)) {
 			arguments[key] = json.RawMessage(text)

@@ -45,7 +45,7 @@ impl Adapter for Request {
             let (closer, next) = match parser.state {
                 State::Reasoning => ("</think>", State::Content),
                 State::Content => ("<tool_call>", State::Call),
-                State::Call => ("</function>\n</tool_call>", State::Content),
+                State::Call => ("</tool_call>", State::Content),
             };
             let from = searched.saturating_sub(closer.len());
             let mut windows = parser.buffer.as_bytes()[from..].windows(closer.len());
@@ -86,9 +86,11 @@ impl Request {
         let Some((name, body)) = call.split_once('>') else { return };
         let tool = self.tools.iter().find(|tool| tool["name"] == name).unwrap_or(&Value::Null);
         let mut arguments = Map::new();
-        for parameter in body.split("\n<parameter=").skip(1) {
-            let Some((key, rest)) = parameter.split_once(">\n") else { continue };
-            let text = rest.rsplit_once("\n</parameter>").map_or(rest, |(text, _)| text);
+        for parameter in body.split("<parameter=").skip(1) {
+            let Some((key, rest)) = parameter.split_once('>') else { continue };
+            let text = rest.rsplit_once("</parameter>").map_or(rest, |(text, _)| text);
+            let text = text.strip_prefix('\n').unwrap_or(text);
+            let text = text.strip_suffix('\n').unwrap_or(text);
             let is_text = tool["parameters"]["properties"][key]["type"] == "string";
             let typed = if is_text { None } else { serde_json::from_str(text).ok() };
             arguments.insert(key.into(), typed.unwrap_or_else(|| text.into()));
