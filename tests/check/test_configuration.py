@@ -44,6 +44,7 @@ def test_a_shared_key_has_one_meaning(configure, parsed):
     configure('size = "2K"\nbudget = 7\nworkload = "buffered"')
     assert (parsed("run")["size"], parsed("run")["budget"]) == (["2K"], 7)
     assert parsed("scale") == usual | {"workload": ["buffered"]}
+    assert parsed("profile")["budget"] != 7
     assert not parsed("reproduce")["workload"]
     configure('size = "2K"\n[tool.feedbench.scale]\nsize = "8K"')
     assert parsed("scale")["size"] == "8K"
@@ -66,6 +67,11 @@ def test_feedbench_toml_has_the_same_keys(feedbench, configure, parsed, tmp_path
     )
     write(own, own.read_text() + "exact = true")
     assert "feedbench.toml, line 4: unknown key 'exact'" in feedbench("list", exits=2).stderr
+
+
+def test_a_models_name_is_no_path(configure, parsed):
+    configure('tokenizer = "maker/model"')
+    assert parsed("run")["tokenizer"] == "maker/model"
 
 
 def test_defaults_reach_the_plan_and_the_command_line_wins(feedbench, configure, tmp_path):

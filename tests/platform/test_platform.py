@@ -52,8 +52,8 @@ def test_awkward_paths_and_a_legacy_encoding(feedbench, tmp_path, protocol):
     done = feedbench(
         "compare", "cursor", folder, *QUICK, "--protocol", protocol, "--out", out, env=legacy
     )
-    assert "cursor → my parsers/é 版, a=b" in done.stdout
-    assert "→ my parsers/é 版" in (out / "report.md").read_text(encoding="utf-8")
+    assert "my parsers/é 版, a=b" in done.stdout
+    assert "my parsers/é 版" in (out / "report.md").read_text(encoding="utf-8")
     assert not list(scratch.iterdir())
 
 

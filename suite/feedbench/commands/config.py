@@ -23,6 +23,7 @@ _ALTERNATIVES = ({"workload", "corpus"}, {"entry", "adapter", "program"})
 # table sets them. `reproduce` takes its plan from the result.
 _OWN_MEANING = {
     "scale": {"size", "budget"},
+    "profile": {"budget"},
     "reproduce": {"workload", "corpus", "tokenizer"},
     "merge": {"platform"},
 }
@@ -162,16 +163,16 @@ def _one_value(value: Any, key: str, kind: Any, folder: Path) -> Any:
         msgspec.convert(value, str if kind is Path else kind)
     except msgspec.ValidationError as error:
         raise ValueError(f"must be {_described(kind)}, not {value!r:.60}") from error
-    if kind is Path or _names_a_file(key, value):
+    if kind is Path or _names_a_file(key, value, folder):
         return os.path.normpath(folder / Path(value).expanduser())
     return value
 
 
-def _names_a_file(key: str, value: Any) -> bool:
+def _names_a_file(key: str, value: Any, folder: Path) -> bool:
     if key == "python":
         return Path(value).name != str(value)  # a bare name is looked up in PATH
-    if key == "tokenizer":
-        return True
+    if key == "tokenizer":  # or else a model's name
+        return bool(value.endswith(".json") or (folder / value).exists())
     return key in ("workload", "adapter") and (value.endswith(".py") or ".py:" in value)
 
 
