@@ -6,8 +6,11 @@ import (
 	"time"
 )
 
-// How often in a turn the heap is collected, to learn how much of it is in use.
-const collections = 64
+// To learn how much of the heap is in use it must be collected, which is too slow for every feed.
+const (
+	mostCollections   = 64
+	leastFeedsBetween = 32
+)
 
 var passes = map[string]func(*request) map[string]any{
 	"parse": parse, "inspect": inspect, "allocate": allocate,
@@ -77,21 +80,23 @@ func allocate(r *request) map[string]any {
 	var heap runtime.MemStats
 	collect := func() int64 {
 		runtime.GC()
-		runtime.GC() // a sync.Pool takes two to empty
 		runtime.ReadMemStats(&heap)
 		return int64(heap.HeapAlloc)
 	}
 	peaks := make([]int64, 0, len(r.ends)+1)
+	between := max(len(r.ends)/mostCollections, leastFeedsBetween)
+	runtime.GC() // a sync.Pool takes two collections to empty
 	ours, inUse := collect(), int64(0)
 	r.drive(func() {
 		before := heap.TotalAlloc
 		runtime.ReadMemStats(&heap)
 		peaks = append(peaks, inUse+int64(heap.TotalAlloc-before))
 		r.log.clear()
-		if len(peaks)%(len(r.ends)/collections+1) == 0 {
+		if len(peaks)%between == 0 {
 			inUse = max(collect()-ours, 0)
 		}
 	})
+	runtime.GC()
 	retained := max(collect()-ours, 0)
 	runtime.KeepAlive(r)
 	return map[string]any{"peaks": peaks, "retained": retained}
