@@ -92,6 +92,7 @@ def test_the_printed_command_repeats_the_plan_whatever_the_settings(feedbench, t
     assert tmp_path.name not in first.stdout
 
 
+@pytest.mark.skipif(not hasattr(psutil.Process, "cpu_affinity"), reason="macOS has no affinity")
 def test_the_published_method(measured, tmp_path):
     log = tmp_path / "log"
     for name in "ab":

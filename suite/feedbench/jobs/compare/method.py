@@ -53,7 +53,9 @@ def _streaming(result: Result) -> str:
 
 
 def _machine(result: Result, machine: Machine) -> str:
-    pinned = result.plan.protocol == "paired" and machine.system != "macOS"
+    # The portable layer cannot pin, and outside Windows only it shows elapsed time.
+    can_pin = machine.system == "Windows" or result.clock == "cpu"
+    pinned = result.plan.protocol == "paired" and can_pin
     pinning = f"each round pinned to one CPU, {result.lanes} at a time" if pinned else "no pinning"
     return f"{describe_machine(machine)}; {machine.scheduling}, {pinning}."
 
