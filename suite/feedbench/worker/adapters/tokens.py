@@ -153,12 +153,14 @@ def rust_tokenizer(single_tokens: tuple[str, ...]) -> Any:
     """
     from tokenizers import AddedToken, Tokenizer, decoders, models, pre_tokenizers
 
-    alphabet = sorted(pre_tokenizers.ByteLevel.alphabet())
+    # The peers have a version before 1.0, whose classes differ from those that mypy sees.
+    byte_level = pre_tokenizers.ByteLevel  # type: ignore[attr-defined]
+    alphabet = sorted(byte_level.alphabet())
     printable = [letter for letter in alphabet if letter.isascii() or letter == _SPACE]
     pairs = list(product(printable, repeat=2))
     ids = {token: number for number, token in enumerate([*alphabet, *map("".join, pairs)])}
     tokenizer = Tokenizer(models.BPE(ids, pairs))
-    tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False)
+    tokenizer.pre_tokenizer = byte_level(add_prefix_space=False, use_regex=False)
     tokenizer.decoder = decoders.ByteLevel()
     tokenizer.add_tokens([AddedToken(token, normalized=False) for token in single_tokens])
     return tokenizer
