@@ -26,7 +26,7 @@ def feedbench(project, *arguments):
 
 
 def verdicts(project, *commits):
-    rows = feedbench(project, "compare", *commits, *CASES)["cases"]
+    rows = feedbench(project, "compare", *commits, *CASES, "--budget", "12")["cases"]
     return [row["verdict"] for row in rows if row["verdict"]]
 
 
