@@ -89,8 +89,8 @@ class WorkerProcess:
             raise self._end(_EndedError(self._last_words()))
         try:
             status, value = replies.outcome(line)
-        except ProtocolError as error:
-            raise self._end(error) from None
+        except ProtocolError as malformed:
+            raise self._end(malformed) from None
         if status == "ok":
             return value
         error = UnsupportedError if status == "unsupported" else TargetError
