@@ -11,6 +11,8 @@ import pytest
 from callstream import OutputParser
 from feedbench.errors import InputError
 from feedbench.sampling.corpus import read_corpus
+from feedbench_workloads import Call, Scenario
+from feedbench_workloads.dialects import DIALECTS
 
 TEXT = (
     "<tool_call>\n<function=look>\n<parameter=zip>\n90210\n</parameter>\n</function>\n</tool_call>"
@@ -243,3 +245,12 @@ def test_reading_takes_under_ten_times_the_file(read):
         tracemalloc.stop()
     assert peak < 10 * len(content)
     assert len({id(turn.tools) for turn in turns(corpus)}) == 1
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_a_file_in_another_dialect_than_the_assumed_one_is_refused(read, dialect):
+    text = DIALECTS[dialect].write(Scenario([Call("look", ARGUMENTS)])).text
+    rows = lines(CLEAN | {"text": text})
+    assert turns(read(rows, dialect))[0].dialect == dialect
+    with pytest.raises(InputError, match=f"look like .*{dialect}"):
+        read(rows, *(["hermes"] if dialect == "qwen-xml" else []))

@@ -184,8 +184,8 @@ def _notes(curve: Curve) -> Iterator[str]:
         )
     if curve.growth == "superlinear" and curve.exponent.low < _PLAINLY_STEEP:
         yield (
-            "The exponent is low because linear work still takes much of the time. The cost of a"
-            " character kept rising up to the largest size, which linear work does not explain."
+            "The exponent alone does not settle it, as the curve is still bending. The verdict"
+            " rests on Rise: a character kept costing more, up to the largest size."
         )
     if curve.growth == "linear" and growth.in_doubt(curve.points):
         yield (

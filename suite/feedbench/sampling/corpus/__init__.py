@@ -12,6 +12,7 @@ from feedbench.sampling.corpus.rows import Row, UnlabelledTurn, likely_dialects,
 from feedbench.sampling.corpus.tools import ToolLists
 from feedbench.sampling.records import Case
 from feedbench_workloads import Turn, Workload
+from feedbench_workloads.dialects import DEFAULT_DIALECT
 
 __all__ = ["Corpus", "Row", "UnlabelledTurn", "read_corpus"]
 
@@ -71,7 +72,7 @@ def read_corpus(file: Path, dialects: Sequence[str] = ()) -> Corpus:
     if not rows:
         raise InputError(f"{file} has no rows")
     _refuse_parsed_text(file, rows)
-    if not dialects:
+    if DEFAULT_DIALECT not in dialects:  # which a user may name for a file of nothing but drift
         _refuse_another_dialect(file, rows)
     for place, row in enumerate(rows):
         if row.turn.tools is ToolLists.TO_DERIVE:
@@ -93,11 +94,18 @@ def _refuse_parsed_text(file: Path, rows: Sequence[Row]) -> None:
 def _refuse_another_dialect(file: Path, rows: Sequence[Row]) -> None:
     """Or parsers would miss most calls, and nothing would say why. A few such rows are drift."""
     assumed = [row for row in rows if row.turn.calls and not row.names_dialect]
-    foreign = [row for row in assumed if not _QWEN_XML.search(row.turn.text)]
-    foreign = [row for row in foreign if likely_dialects(row.turn.text)]
+    foreign = [row for row in assumed if _looks_foreign(row.turn)]
     if len(foreign) > len(assumed) / 2:
-        names = " or ".join(likely_dialects(foreign[0].turn.text))
+        turn = foreign[0].turn
+        names = " or ".join(name for name in likely_dialects(turn.text) if name != turn.dialect)
         raise InputError(
             f"{file}, line {foreign[0].line}: its calls look like {names};"
             " name the dialect in the field `dialect`, or with --dialect"
         )
+
+
+def _looks_foreign(turn: Turn) -> bool:
+    likely = likely_dialects(turn.text)
+    if turn.dialect == DEFAULT_DIALECT:  # its outer tags are those of other dialects too
+        return bool(likely) and not _QWEN_XML.search(turn.text)
+    return bool(likely) and turn.dialect not in likely
