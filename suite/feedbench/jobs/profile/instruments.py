@@ -38,8 +38,9 @@ def profile_of(runner: TargetRunner, input_: Input, seen: Inspection) -> Profile
         runner.ask("parse", text)
     resident_peak = system.peak_resident(pid)
     runner.cycle(input_)
-    samples, clock = [runner.sample(input_) for _ in _passes(least=1)], system.PREFERRED_CLOCK
-    seconds = typical_seconds(samples, clock, waits(samples, clock))
+    samples = [runner.sample(input_) for _ in _passes(least=1)]
+    asleep = waits(samples, system.PREFERRED_CLOCK)
+    seconds = typical_seconds(samples, system.PREFERRED_CLOCK, asleep)
     latency = None
     if all(passes := [optional("streaming.feed_times") for _ in _passes(least=3)]):
         case = json.loads(input_.published.path.read_bytes())

@@ -19,7 +19,7 @@ __all__ = ["Corpus", "Row", "UnlabelledTurn", "read_corpus"]
 WORKLOAD_NAME = "corpus"
 MAX_TURNS = 100_000
 
-_QWEN_XML = re.compile(r"</?(?:function|parameter)[=>]")
+_QWEN_XML = re.compile(r"<function=|<parameter=|</function>")
 _PLACE = re.compile(r" \([^()]+, line [0-9]+\)$")
 
 
