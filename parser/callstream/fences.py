@@ -93,6 +93,11 @@ class _Line:
         return found[0] != "\n"
 
 
+def _leaves_no_code_open(lines: str) -> bool:
+    """A quick test that errs on one side only."""
+    return lines.rfind("`") <= lines.rfind("\n") and "```" not in lines and "~~~" not in lines
+
+
 class CodeTracker:
     """Takes note of the text outside calls, and judges it in batches or when asked."""
 
@@ -114,7 +119,7 @@ class CodeTracker:
     def in_code(self) -> bool:
         """Whether a tag that came next would be in code."""
         text = self._unjudged
-        if self._line is None and self._fence is None and "`" not in text and "~" not in text:
+        if self._line is None and self._fence is None and _leaves_no_code_open(text):
             return False
         if text:
             self._judge()
