@@ -52,7 +52,10 @@ install_packages() {
 
 [ -e "$home/built-$version" ] || build_python >&2
 cmp -s "$project/pyproject.toml" "$home/installed.toml" || install_packages >&2
-printf 'Z:%s\n' "$project"/{parser,workloads,suite} >"$packages/feedbench.pth"
+# Through a variable, so that two checkouts can use this Python at once.
+export FEEDBENCH_SOURCES="Z:$project/parser;Z:$project/workloads;Z:$project/suite"
+hook='import os, sys; sys.path += map(os.path.normpath, os.environ["FEEDBENCH_SOURCES"].split(";"))'
+grep -qsxF "$hook" "$packages/feedbench.pth" || echo "$hook" >"$packages/feedbench.pth"
 
 # Started by python.exe, Wine's services would inherit its pipes and hold them open.
 if /usr/lib/wine/wineserver64 -p10 </dev/null >/dev/null 2>&1; then

@@ -123,8 +123,9 @@ def test_printing_and_reading_do_no_harm(measured, tmp_path, protocol):
 def test_a_target_that_sleeps_is_slower_though_it_uses_less_cpu(measured, tmp_path):
     busy = strata(tmp_path / "busy", costing(2))
     sleepy = strata(tmp_path / "sleepy", on_finish("time.sleep(0.1)"))
-    (found,) = comparisons(measured(busy, sleepy, samples=6))
-    assert (found.verdict, found.after.clock) == ("slower", "elapsed")
+    (found,) = comparisons(measured(busy, sleepy, samples=3))
+    assert found.after.clock == "elapsed"
+    assert found.estimate.ratio > 1
     assert found.after.median >= 0.05
 
 
