@@ -1,6 +1,7 @@
 """Building, with a build command that needs no toolchain."""
 
 import shlex
+import shutil
 import sys
 from pathlib import Path
 
@@ -26,7 +27,7 @@ if "nothing" not in parts:
 
 
 @pytest.fixture
-def built(repository, tmp_path, own_cache, monkeypatch):
+def built(tmp_path, own_cache, monkeypatch):
     """Build a ref or the working tree: the program's text or failure, and the count of builds."""
     monkeypatch.chdir(tmp_path)
     write(tmp_path / "build.py", BUILD)
@@ -93,7 +94,7 @@ def test_a_failed_build_shows_the_compilers_words(built, tmp_path, capsys):
     assert "a.part:1:1\ngiving up" in capsys.readouterr().err
 
 
-def test_commands_run_beside_the_settings(built, tmp_path, monkeypatch):
+def test_commands_run_beside_the_settings(built, repository, tmp_path, monkeypatch):
     for name, text in {
         "feedbench.toml": "",
         "build.py": BUILD,
@@ -114,7 +115,7 @@ def test_commands_run_beside_the_settings(built, tmp_path, monkeypatch):
     ],
 )
 def test_a_command_that_cannot_run_gets_one_line(built, monkeypatch, command, line):
-    monkeypatch.setattr("shutil.which", lambda name, **_: None if name == "cargo" else name)
-    monkeypatch.setattr("feedbench.targets.builds._toolchain_versions", list)
+    which = shutil.which
+    monkeypatch.setattr(shutil, "which", lambda name: None if name == "cargo" else which(name))
     with pytest.raises(InputError, match=line):
         built(command=command)
