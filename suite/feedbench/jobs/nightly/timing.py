@@ -75,7 +75,7 @@ class Timings:
         self.results: dict[str, Result] = {}
         self._comparisons: dict[tuple[str, Case, str], Comparison] = {}
         for commit, own in wanted.items():
-            self.results[commit] = self._measure(commit, own, table_size)
+            self.results[commit] = self._measure(commit, own, table_size, GOALS)
             self._confirm(commit, own)
 
     def comparison(self, commit: str, case: Case, quantity: str = "time") -> Comparison | None:
@@ -102,23 +102,27 @@ class Timings:
         befores = (each.found.since for each in inherited.regressions)
         yield from filter(self._tonight.bench.commits.usable, befores)
 
-    def _measure(self, commit: str, inputs: Sequence[Input], table_size: int | None) -> Result:
+    def _measure(
+        self, commit: str, inputs: Sequence[Input], table_size: int, quantities: Collection[str]
+    ) -> Result:
         tonight, bench = self._tonight, self._tonight.bench
         name = "anchor" if commit == tonight.anchor else f"since-{commit[:10]}"
         name += "-again" if commit in self.results else ""
         bench.tell(f"Measuring against {commit[:10]}, into {name}")
+        plan = self._plan if name == "anchor" else replace(self._plan, reach=None)
         result = pipeline.measure(
             bench.workspace,
-            self._plan if name == "anchor" else replace(self._plan, reach=None),
+            replace(plan, columns=[]) if set(quantities) == {"time"} else plan,
             tonight.against(commit),
             inputs,
             folder=tonight.subfolder(name),
             progress=bench.progress,
-            rule=_undecided,
+            # Against itself a commit needs no verdict, only its figures.
+            rule=(lambda _: ()) if commit == tonight.commit else _undecided,
             table_size=table_size,
             any_commit=commit != tonight.anchor or tonight.backfilled,
         )
-        for quantity in GOALS:
+        for quantity in quantities:
             found = comparisons(result, quantity)
             for case in (each.case for each in inputs):
                 self._comparisons[commit, case, quantity] = _of_case(case, found)
@@ -127,15 +131,17 @@ class Timings:
     def _confirm(self, commit: str, inputs: Sequence[Input]) -> None:
         """A table may err once in twenty, which is too often for a gate that runs every night."""
 
-        def newly_worse(case: Case) -> bool:
+        def newly_worse(case: Case) -> set[str]:
             inherited = self.inherited[case]
+            if self._tonight.backfilled and commit != inherited.last:
+                return set()
             known = {r.quantity for r in inherited.regressions if r.found.since == commit}
-            verdicts = {self._comparisons[commit, case, q].verdict for q in GOALS.keys() - known}
-            counts = commit == inherited.last or not self._tonight.backfilled
-            return "slower" in verdicts and counts
+            new = (quantity for quantity in GOALS if quantity not in known)
+            return {q for q in new if self._comparisons[commit, case, q].verdict == "slower"}
 
         if doubted := [each for each in inputs if newly_worse(each.case)]:
-            self._measure(commit, doubted, len(doubted))
+            quantities = {quantity for each in doubted for quantity in newly_worse(each.case)}
+            self._measure(commit, doubted, len(doubted), quantities)
         self._tonight.notes.extend(
             f"{each.case.name} seemed worse than {commit[:10]}, but not when measured again."
             for each in doubted
