@@ -224,13 +224,14 @@ def test_wrong_output_is_blamed_and_hides_no_step(project):
 
 
 def test_a_night_fails_only_for_what_got_worse(project):
+    project.commit(state="old")
+    assert project.night().state == "passed"
     found = []
-    for cost, state in [(1, "old"), (1, "old"), (3, "old"), (1, None), (1, "old"), (1, "new")]:
+    for cost, state in [(1, "old"), (3, "old"), (1, None), (1, "old"), (1, "new")]:
         project.commit(cost, state=state)
         night = project.night()
         found.append((night.rows[0].drift.verdict, JOB.exit_code(night, False)))
     assert found == [
-        ("same", 0),
         ("same", 0),
         ("slower", 1),
         ("fixed", 0),
@@ -257,7 +258,8 @@ def test_a_lost_feature_is_blamed_and_stays_open(project, state):
 @pytest.mark.parametrize("state", ["failed", "unsupported"])
 def test_a_night_that_timed_nothing_does_not_pass(project, state):
     project.commit(state=state)
-    assert project.night().state == "failed"
+    night = project.night()
+    assert night.state == "failed" and night.rows[0].never_runs
 
 
 def test_only_new_faults_under_other_chunkings_fail_a_night(project, monkeypatch):

@@ -119,8 +119,6 @@ def _public_options(spec: Spec, workspace: Workspace) -> dict[str, str]:
     options = {
         "--entry": spec.entry,
         "--adapter": spec.adapter and public_path(spec.adapter),
-        "--build": spec.build,
-        "--program": spec.program,
         "--python": spec.python and Path(spec.python).name,
         "--build": spec.build and workspace.anonymous(spec.build),
         "--program": spec.program and workspace.anonymous(spec.program),

@@ -65,7 +65,7 @@ class _Pages:
         self._by_night = [list(jobs) for _, jobs in groupby(site.nights, lambda night: night.key)]
         self._platforms = sorted({night.platform for night in site.nights})
         self._dialects: defaultdict[str, dict[str, None]] = defaultdict(dict)  # by workload
-        for case in (row.case for night in site.nights for row in night.rows):
+        for case in (r.case for night in site.nights for r in night.rows if not r.never_runs):
             self._dialects[case.workload][case.dialect] = None
 
     def overview(self) -> Document:
@@ -167,6 +167,7 @@ class _Pages:
         tables: defaultdict[str, defaultdict[tuple[str, str], dict[str, Cell]]]
         tables = defaultdict(lambda: defaultdict(dict))
         rows = [(row, night.platform) for night in standing(self._nights) for row in night.rows]
+        rows = [(row, platform) for row, platform in rows if not row.never_runs]
         order = list(self._dialects)
         rows.sort(key=lambda pair: (order.index(pair[0].case.workload), pair[0].case.size))
         for row, platform in rows:

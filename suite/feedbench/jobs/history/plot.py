@@ -71,7 +71,7 @@ def _points(
 def _point(night: Night, row: Row) -> dict[str, Any]:
     case, drift = row.case, row.drift
     marks = {
-        "fault": row.problem in ("wrong", "failed", "lost"),
+        "fault": row.problem in ("wrong", "failed", "lost") and not row.never_runs,
         "regression": any(each.first_seen == night.key for each in row.regressions),
         "gain": bool(row.sped_up_by),
     }

@@ -108,7 +108,7 @@ def _outcome(night: Night) -> Text:
 
 def _tables(night: Night) -> list[Block]:
     """Cases that no commit can run have a note, and no row."""
-    rows = [row for row in night.rows if row.problem != "unsupported" or _has_changed(row, "time")]
+    rows = [row for row in night.rows if not row.never_runs]
     times: list[Entry] = [(row, "time") for row in rows]
     memory = [(row, name) for row in rows for name in _MEMORY if any(row.changes(name))]
     many = len(rows) > _MOST_ROWS

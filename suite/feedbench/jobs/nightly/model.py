@@ -41,6 +41,13 @@ class Row(Struct, frozen=True, omit_defaults=True):
     memory: dict[Quantity, Changes] = {}
     sped_up_by: list[Commit] = []  # sought only for past commits
 
+    @property
+    def never_runs(self) -> bool:
+        """Neither tonight's commit nor an earlier one could be timed on it."""
+        changes = filter(None, (self.step, self.drift))
+        cannot = ("failed", "unsupported")
+        return all(c.verdict in cannot and c.fault and not (c.before or c.after) for c in changes)
+
     def changes(self, quantity: Quantity) -> Changes:
         if quantity == TIME:
             return Changes(self.step, self.drift)
