@@ -25,6 +25,8 @@ from feedbench.targets.commits import Commits
 from feedbench.targets.model import Target
 from feedbench.targets.workspace import Workspace
 
+_RECENT_STEPS = 3  # by which the time left is judged
+
 
 @dataclass(frozen=True)
 class Bench:
@@ -114,7 +116,7 @@ class CommitMeasurer:
         if self._steps_left:
             place += f" of about {self._steps_done + self._steps_left}"
         if self._steps_left and self._step_seconds:
-            place += f", {self._steps_left * statistics.median(self._step_seconds):,.0f} s left"
+            place += f", {self._steps_left * statistics.fmean(self._step_seconds[-_RECENT_STEPS:]):,.0f} s left"
         return f"{place}: measuring {', '.join(commit[:12] for commit in commits)}"
 
     def _target(self, commit: str) -> Target:

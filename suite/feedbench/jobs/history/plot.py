@@ -15,7 +15,7 @@ from feedbench.jobs.nightly.model import Night, Row
 from feedbench.report.drawing import GREY, INK, VERDICT_COLOURS, RowChart, log_ticks, series_look
 from feedbench.report.wording import clipped
 
-_PANELS = {"time": "time ÷ anchor's", "ms": "milliseconds", "memory": "peak memory ÷ anchor's"}
+_PANELS = {"time": "time ÷ anchor's", "ms": "milliseconds", "memory": "memory ÷ anchor's"}
 _HEIGHTS = {"time": 2.2, "ms": 1.6, "memory": 1.6}
 _FIGURES = [f"{panel}{end}" for panel in _PANELS for end in ("", "_low", "_high")]
 _LEGEND_COLUMNS = 6
@@ -54,7 +54,7 @@ class Trends:
                 for number, name in enumerate(series):
                     _line(axes, panel, own[own["series"] == name], number, len(self._dates))
                 _breaks(axes, own)
-            _marks(column[0], own)
+                _marks(axes, panel, own)
         return figure
 
 
@@ -70,9 +70,10 @@ def _points(
 
 def _point(night: Night, row: Row) -> dict[str, Any]:
     case, drift = row.case, row.drift
+    new = {each.quantity for each in row.regressions if each.first_seen == night.key}
     marks = {
         "fault": row.problem in ("wrong", "failed", "lost") and not row.never_runs,
-        "regression": any(each.first_seen == night.key for each in row.regressions),
+        "regression": bool(new),
         "gain": bool(row.sped_up_by),
     }
     point: dict[str, Any] = dict.fromkeys(_FIGURES)
@@ -86,6 +87,7 @@ def _point(night: Night, row: Row) -> dict[str, Any]:
         "size": float(case.size),
         "series": clipped(size_label(case), 28),
         "input": f"{case.input_hash} {drift and drift.size}",
+        "marked_panel": "memory" if "memory" in new and "time" not in new else "time",
         "mark": next((mark for mark, applies in marks.items() if applies), ""),
     }
 
@@ -166,9 +168,9 @@ def _breaks(axes: Axes, points: pd.DataFrame) -> None:
             axes.axvline(place - 0.5, color=INK, lw=0.9, ls=style)
 
 
-def _marks(axes: Axes, points: pd.DataFrame) -> None:
-    marked = points[points["mark"] != ""].fillna({"time": 1})
-    for mark, place, ratio, page in marked[["mark", "place", "time", "page"]].to_numpy():
+def _marks(axes: Axes, panel: str, points: pd.DataFrame) -> None:
+    marked = points[(points["mark"] != "") & (points["marked_panel"] == panel)].fillna({panel: 1})
+    for mark, place, ratio, page in marked[["mark", "place", panel, "page"]].to_numpy():
         axes.plot(place, ratio, url=f"../{page}", zorder=3, **_MARKS[mark])
 
 

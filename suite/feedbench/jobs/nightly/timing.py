@@ -24,6 +24,7 @@ from feedbench.sampling.records import Case, Cell, Plan
 from feedbench.targets.model import Target
 
 TONIGHT = "tonight"
+_ROUNDS_AGAINST_ITSELF = 8
 #: What a night watches, and what a search for a rise in it seeks.
 GOALS: dict[Quantity, Goal] = {
     "time": Goal.SLOWER,
@@ -117,8 +118,7 @@ class Timings:
             inputs,
             folder=tonight.subfolder(name),
             progress=bench.progress,
-            # Against itself a commit needs no verdict, only its figures.
-            rule=(lambda _: ()) if commit == tonight.commit else _undecided,
+            rule=_briefly if commit == tonight.commit else _undecided,
             table_size=table_size,
             any_commit=commit != tonight.anchor or tonight.backfilled,
         )
@@ -196,6 +196,11 @@ def _is_new(comparison: Comparison) -> bool:
 def _undecided(result: Result) -> Collection[Cell]:
     memory = (until_each_shown(goal, result) for goal in (Goal.MEMORY, Goal.RETAINED))
     return undecided(result).union(*memory)
+
+
+def _briefly(result: Result) -> Collection[Cell]:
+    """Against itself a commit needs no verdict, only figures whose intervals suit a plot."""
+    return undecided(result) if result.rounds < _ROUNDS_AGAINST_ITSELF else ()
 
 
 def _of_case(case: Case, found: Sequence[Comparison]) -> Comparison:
