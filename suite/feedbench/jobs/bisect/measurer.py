@@ -116,7 +116,8 @@ class CommitMeasurer:
         if self._steps_left:
             place += f" of about {self._steps_done + self._steps_left}"
         if self._steps_left and self._step_seconds:
-            place += f", {self._steps_left * statistics.fmean(self._step_seconds[-_RECENT_STEPS:]):,.0f} s left"
+            pace = statistics.fmean(self._step_seconds[-_RECENT_STEPS:])
+            place += f", {self._steps_left * pace:,.0f} s left"
         return f"{place}: measuring {', '.join(commit[:12] for commit in commits)}"
 
     def _target(self, commit: str) -> Target:
