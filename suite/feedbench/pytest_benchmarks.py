@@ -11,7 +11,7 @@ from pytest_benchmark.fixture import BenchmarkFixture
 
 from feedbench.errors import UnsupportedError
 from feedbench.sampling.case_files import CaseFile
-from feedbench.sampling.cycles import PROBED_REQUESTS, cycle_length
+from feedbench.sampling.cycles import PROBED_REQUESTS, confirmed_cycle
 from feedbench.sampling.inputs import Input, Wanted, build_input
 from feedbench.sampling.planning import wanted_cases
 from feedbench.sampling.records import DEFAULT_SIZES
@@ -100,9 +100,10 @@ def _benchmark(benchmark: BenchmarkFixture, adapter: Adapter, input_: Input) -> 
 
     if input_.varies:
         affordable = int(_SECONDS / inspect())
-        probe = timing.parse(session, str(input_.small_requests(PROBED_REQUESTS).path))
-        arguments = map(input_.variant, itertools.count(1)), cycle_length(probe["elapsed"])
-        rounds = min(max(affordable // arguments[1], _ROUNDS.start), _ROUNDS.stop)
+        probes = (input_.small_requests(PROBED_REQUESTS, batch).path for batch in (1, 2))
+        cycle = confirmed_cycle(timing.parse(session, str(path))["elapsed"] for path in probes)
+        arguments = map(input_.variant, itertools.count(1)), cycle
+        rounds = min(max(affordable // cycle, _ROUNDS.start), _ROUNDS.stop)
         benchmark.pedantic(lambda: one_round(*arguments), rounds=rounds)  # type: ignore[no-untyped-call]
     else:  # only the first parse of its one text is what a server pays
         benchmark.pedantic(lambda: one_round(iter([input_.published]), 1))  # type: ignore[no-untyped-call]

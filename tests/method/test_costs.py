@@ -6,7 +6,7 @@ import textwrap
 import pytest
 
 from feedbench.analysis.comparison import comparisons
-from feedbench.sampling.cycles import cycle_length
+from feedbench.sampling.cycles import common_cycle, confirmed_cycle, cycle_length
 from support import parser_source, write
 
 CLOCK = """
@@ -157,3 +157,15 @@ def test_the_harness_gives_the_collector_nothing_to_walk(ratios):
 )
 def test_cycles_are_told_from_noise(times, length):
     assert cycle_length(times) == length
+
+
+def test_a_rhythm_that_does_not_count_requests_is_no_cycle():
+    def batch(first):
+        return [1.2 if n % 7 == first else 1.0 for n in range(49)]
+
+    assert confirmed_cycle(iter([batch(3), batch(3)])) == 7
+    assert confirmed_cycle(iter([batch(3), batch(5)])) == 1
+
+
+def test_two_long_cycles_do_not_multiply():
+    assert (common_cycle([4, 6]), common_cycle([14, 15]), common_cycle([])) == (12, 15, 1)

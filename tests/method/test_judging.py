@@ -103,6 +103,7 @@ def test_a_stream_that_no_client_could_follow_is_wrong(versions, fault):
         (RAISES, RAISES, "failed", 3),  # nothing was compared
         (NO_OPTION, NO_OPTION, "unsupported", 2),
         (NO_OPTION, "pass", "unsupported", 2),
+        (NO_OPTION, suffixed("x"), "unsupported", 2),
         ("pass", NO_OPTION, "lost", 1),
         ("pass", WHOLE, "lost", 1),
     ],
@@ -123,6 +124,13 @@ def test_a_shared_fault_is_timed_and_marked(versions):
 def test_a_case_that_neither_side_can_run_fails_no_table(versions):
     crash = on_finish("assert not self._streams")
     result = versions(crash, f"x = 1\n{crash}", workloads=["buffered", "streamed"])
+    assert [each.unavailable for each in comparisons(result)] == [False, True]
+    assert exit_code(result) == 0
+
+
+def test_a_crash_that_becomes_a_wrong_output_is_no_regression(versions):
+    before, after = on_finish("assert not self._streams"), editing("[]", "self._streams")
+    result = versions(before, after, workloads=["buffered", "streamed"])
     assert [each.unavailable for each in comparisons(result)] == [False, True]
     assert exit_code(result) == 0
 

@@ -57,6 +57,7 @@ class Comparison:
     verdict: Verdict
     log_ratios: list[float]  # wherever both were timed, whatever the verdict
     measured: Estimate | None
+    unavailable: bool = False  # neither can run the case, and nothing about that got worse
 
     @property
     def case(self) -> Case:
@@ -76,14 +77,6 @@ class Comparison:
     def shared_fault(self) -> bool:
         """Both give the same output, which is not the workload's answer."""
         return bool(self.after.fault and not self.after.problem)
-
-    @property
-    def unavailable(self) -> bool:
-        """Neither can run the case, and for the same reason."""
-        before, after = self.before.problem, self.after.problem
-        return bool(
-            before and after and "wrong" != before.kind == after.kind and _alike(before, after)
-        )
 
     @property
     def holds_back_longer(self) -> bool:
@@ -163,6 +156,8 @@ def _compare(before: Timing, after: Timing, result: Result, quantity: str) -> Co
         found = estimate(log_ratios, rate)
         if result.method == "server" and quantity == TIME and before.median and after.median:
             found = found.covering(after.median / before.median)
+    if before.problem and _neither_runs(before.problem, after, result):
+        return Comparison(before, after, before.problem.kind, log_ratios, found, unavailable=True)
     verdict: Verdict | None = _qualitative(before, after, result)
     if not verdict:
         verdict = judge(found, max(plan.margin, defined.least_margin)) if found else "unsure"
@@ -212,6 +207,14 @@ def _one_project(result: Result, label: str) -> bool:
     return result.method == "server" and candidate.project == result.baseline.project
 
 
-def _alike(before: Problem, after: Problem) -> bool:
-    """An exception's line moves from version to version, so only its type counts."""
-    return before.kind == "unsupported" or before.message.split()[0] == after.message.split()[0]
+def _neither_runs(before: Problem, after: Timing, result: Result) -> bool:
+    if not after.problem or before.kind == "wrong":
+        return False
+    if after.fault:  # where the baseline gave no output, there was none to change
+        return _one_project(result, after.target) and before.cell.target in result.builds
+    # An exception's line moves from version to version, so only its type counts.
+    alike = (
+        before.kind == "unsupported"
+        or before.message.split()[0] == after.problem.message.split()[0]
+    )
+    return before.kind == after.problem.kind and alike

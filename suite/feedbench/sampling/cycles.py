@@ -1,6 +1,7 @@
 """Finds work that a parser does only every few requests, so that a sample can span it."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Iterator, Sequence
 
 #: How many small requests are timed to look for it.
 PROBED_REQUESTS = 49
@@ -12,6 +13,21 @@ _LEAST_REPEATS = 3
 _DEARER = 1.08
 _FAR_DEARER = 1.5
 _OFTEN = 0.12
+
+
+def confirmed_cycle(batches: Iterator[Sequence[float]]) -> int:
+    """The cycle in a batch of requests' times, if it goes on in step through the next batch.
+
+    On a busy machine the scheduler makes a rhythm too, but not one that counts requests.
+    """
+    first = next(batches)
+    return cycle_length([*first, *next(batches)]) if cycle_length(first) > 1 else 1
+
+
+def common_cycle(lengths: Iterable[int]) -> int:
+    """One that spans several targets' cycles, or else the longest of them."""
+    own = [1, *lengths]
+    return common if (common := math.lcm(*own)) <= 2 * _LONGEST else max(own)
 
 
 def cycle_length(times: Sequence[float]) -> int:

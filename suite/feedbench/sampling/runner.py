@@ -12,7 +12,7 @@ import msgspec
 from feedbench import system
 from feedbench.errors import ImportFailedError, TargetError, UnsupportedError
 from feedbench.sampling.case_files import CaseFile
-from feedbench.sampling.cycles import PROBED_REQUESTS, cycle_length
+from feedbench.sampling.cycles import PROBED_REQUESTS, confirmed_cycle
 from feedbench.sampling.inputs import Input
 from feedbench.sampling.programs import ProgramWorker
 from feedbench.sampling.quantities import QUANTITIES
@@ -126,11 +126,12 @@ class TargetRunner:
         case = input_.case
         if (key := (case.workload, case.chunk, case.dialect)) not in self._cycles:
             self._cycles[key] = 1
-            if first := self._small_times(input_, _WARM_UP_REQUESTS, batch=-2):
+            if first := self._small_times(input_, _WARM_UP_REQUESTS, batch=3):
                 affordable = int(_PROBE_SECONDS / min(first))
                 count = next((n for n in (PROBED_REQUESTS, _LEAST_PROBED) if n <= affordable), 0)
                 if count:
-                    self._cycles[key] = cycle_length(self._small_times(input_, count, batch=-3))
+                    batches = (self._small_times(input_, count, batch) for batch in (1, 2))
+                    self._cycles[key] = confirmed_cycle(batches)
         return self._cycles[key]
 
     def fresh(self, input_: Input) -> CaseFile:

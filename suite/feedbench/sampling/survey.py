@@ -20,6 +20,7 @@ from feedbench.errors import (
     UnsupportedError,
 )
 from feedbench.sampling.corpus import public_message
+from feedbench.sampling.cycles import common_cycle
 from feedbench.sampling.inputs import Input
 from feedbench.sampling.records import Behaviour, Build, Cell, Plan, Problem
 from feedbench.sampling.runner import TargetRunner
@@ -201,7 +202,7 @@ def _record(
     outcomes: Sequence[tuple[Inspection, int] | Failure],
 ) -> None:
     case, baseline = input_.case, outcomes[0]
-    found.cycles[case.name] = math.lcm(*(o[1] for o in outcomes if isinstance(o, tuple)))
+    found.cycles[case.name] = common_cycle(o[1] for o in outcomes if isinstance(o, tuple))
     for scout, outcome in zip(scouts, outcomes, strict=True):
         cell = Cell(case.name, scout.label)
         if not isinstance(outcome, tuple):
