@@ -1,6 +1,6 @@
 """Checks feedbench's ratios against a plain loop that does what a server does.
 
-    python scripts/dev.py python scripts/planted_costs [CLASS...]
+    python scripts/dev.py python scripts/planted_costs/check.py [CLASS...]
 
 The loop shares no code with the harness. Exits with 1 if a ratio is over a fifth off.
 """
@@ -18,7 +18,7 @@ from pathlib import Path
 
 import parsers
 
-_HERE = Path(__file__).parent
+_HERE = Path(__file__).resolve().parent
 _SIZE, _REQUESTS, _REPEATS = 8 << 10, 168, 3
 
 
@@ -46,7 +46,7 @@ def _output(*arguments: str) -> str:
 
 def _server_ratio(name: str) -> float:
     def seconds(each: str) -> float:
-        return float(_output(str(_HERE), "--serve", each))
+        return float(_output(str(_HERE / "check.py"), "--serve", each))
 
     return statistics.median(seconds(name) / seconds("Base") for _ in range(_REPEATS))
 
