@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from feedbench.analysis.comparison import comparisons
-from feedbench.jobs.bisect.goal import Goal
+from feedbench.jobs.bisect.goal import PLAIN, Goal
 from feedbench.jobs.bisect.levels import levels, shares, verdicts
 from feedbench.jobs.bisect.model import Bisection, Change, Commit, Culprit, Trail
 from feedbench.jobs.bisect.wording import (
@@ -110,9 +110,17 @@ def _culprit(found: Bisection, trail: Trail, culprit: Culprit) -> list[Block]:
     share = _share(found, trail, culprit)
     if share is not None and (len(trail.culprits) > 1 or share < _MOST):
         text.append(f"; {share:.0%} of the whole change")
-    spans = [(other, [each.span for each in other.culprits]) for other in found.trails]
-    if others := [other for other, own in spans if other is not trail and culprit.span in own]:
+    others = [
+        (each, other)
+        for other in found.trails
+        for each in other.culprits
+        if other is not trail and each.span == culprit.span
+    ]
+    if others:
         text.append(f". It also shows on {count(len(others), 'other case')}")
+        largest, other = max(others, key=lambda pair: pair[0].amount)
+        if largest.amount > culprit.amount + PLAIN:
+            text += [f", most on {_case(found, other.case)}: ", _change(goal, largest.change)]
     listed = [commit_text(Commit(c, found.subjects.get(c, "")), length=12) for c in commits]
     return [Heading(heading), Notes(shortened(listed)), Paragraph([text, "."])]
 

@@ -123,7 +123,8 @@ def _limits(panel: str, points: pd.DataFrame) -> tuple[float, float]:
     figures = points[[panel, f"{panel}_low", f"{panel}_high"]].stack().dropna()
     margin = 1 + 2 * points["margin"].max()
     ends = [figures.min() / 1.1, figures.max() * 1.1] if panel == "ms" else [1 / margin, margin]
-    low, high = min([*ends, *figures]), max([*ends, *figures])
+    every: list[float] = [*ends, *figures.to_numpy(float)]
+    low, high = min(every), max(every)
     room = (high / low) ** 0.06
     return low / room, high * room
 

@@ -129,7 +129,7 @@ def _has_changed(row: Row, quantity: Quantity) -> bool:
 
 
 def _table(night: Night, entries: Sequence[Entry]) -> Table:
-    columns = [
+    columns: list[str | Column] = [
         "Case",
         Column("Anchor → tonight", right=True),
         "Since last night",
