@@ -151,6 +151,7 @@ def test_the_harness_gives_the_collector_nothing_to_walk(ratios):
         ([1.0] * 49, 1),
         ([1.0] * 20 + [1.6] * 29, 1),  # the machine slowed down
         ([3.0 if n in (9, 31) else 1.0 for n in range(49)], 1),  # interruptions
+        ([3e-4 if n in (3, 7, 14, 16, 23, 29, 38, 41) else 1e-4 for n in range(49)], 1),  # load
         ([1.2 if n % 5 == 2 else 1.0 for n in range(49)], 5),
         ([3.0 if n in (3, 7, 14, 16, 23, 29, 38, 41) else 1.0 for n in range(49)], 12),
     ],

@@ -13,6 +13,7 @@ _LEAST_REPEATS = 3
 _DEARER = 1.08
 _FAR_DEARER = 1.5
 _OFTEN = 0.12
+_COLD_CACHES = 3e-4  # seconds that a request may lose when another process has had the CPU
 
 
 def confirmed_cycle(batches: Iterator[Sequence[float]]) -> int:
@@ -39,5 +40,8 @@ def cycle_length(times: Sequence[float]) -> int:
         few = len(rises) // length <= _LEAST_REPEATS + 1
         if any(min(rises[n::length]) > (_FAR_DEARER if few else _DEARER) for n in range(length)):
             return length
-    spikes = sum(rise > _FAR_DEARER for rise in rises)
+    spikes = sum(
+        rise > _FAR_DEARER and own - own / rise > _COLD_CACHES
+        for own, rise in zip(warm[1:], rises, strict=False)
+    )
     return _IRREGULAR if spikes >= max(_OFTEN * len(rises), _LEAST_REPEATS) else 1
