@@ -46,6 +46,19 @@ func newLog(length, chunks int) *Log {
 
 func (l *Log) clear() { l.text, l.events = l.text[:0], l.events[:0] }
 
+// joinRuns makes one event of each run of like ones: thousands take longer to send than to parse.
+func (l *Log) joinRuns() {
+	kept := l.events[:0]
+	for _, e := range l.events {
+		last := len(kept) - 1
+		if last >= 0 && e.kind != toolStart && e.kind == kept[last].kind && e.call == kept[last].call {
+			kept = kept[:last]
+		}
+		kept = append(kept, e)
+	}
+	l.events = kept
+}
+
 func (l *Log) triples() [][3]any {
 	triples, start := make([][3]any, len(l.events)), 0
 	for index, e := range l.events {

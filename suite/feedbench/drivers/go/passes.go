@@ -58,6 +58,7 @@ func parse(r *request) map[string]any {
 	r.drive(nil)
 	elapsed := readElapsed() - began
 	cpu, waits := readCPU()
+	r.log.joinRuns()
 	return map[string]any{
 		"cpu": cpu - cpuBefore, "elapsed": elapsed, "waited": waits != waitsBefore,
 		"events": r.log.triples(),

@@ -52,6 +52,17 @@ impl Log {
         self.events.len()
     }
 
+    /// Makes one event of each run of like ones: thousands take longer to send than to parse.
+    pub(crate) fn join_runs(&mut self) {
+        self.events.dedup_by(|next, kept| {
+            let continues = (next.0, next.1) == (kept.0, kept.1) && next.0 != "tool_start";
+            if continues {
+                kept.2 = next.2;
+            }
+            continues
+        });
+    }
+
     pub(crate) fn to_json(&self) -> Value {
         let mut start = 0;
         let triple = |&(kind, call, end): &(_, _, usize)| {

@@ -32,6 +32,7 @@ pub fn parse<A: Adapter>(adapter: &mut A, chunks: &[String], log: &mut Log) -> O
     drive(adapter, chunks, log, |_| {});
     let elapsed = began.elapsed().as_secs_f64();
     let (cpu, waits) = read_cpu();
+    log.join_runs();
     vec![
         ("cpu", json!(cpu - cpu_before)),
         ("elapsed", json!(elapsed)),
