@@ -65,7 +65,7 @@ def _touch(name: str) -> None:
         return
     frame: FrameType | None = sys._getframe()
     while frame:
-        if frame.f_code.co_name == "<module>" and frame.f_globals["__name__"] != "__main__":
+        if frame.f_code.co_filename.startswith("<frozen importlib"):
             return  # servers import a model's parser when it is first asked for
         frame = frame.f_back
     _touched.append(name)
