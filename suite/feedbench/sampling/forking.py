@@ -31,7 +31,7 @@ _PATIENCE = 120
 class ForkedProcess:
     """A worker that is not our child, with as much of `Popen` and `ProcessTree` as is used."""
 
-    def __init__(self, server: "_Server", folder: Path, errors: IO[bytes]) -> None:
+    def __init__(self, server: "_Server", folder: Path, seed: str, errors: IO[bytes]) -> None:
         assert sys.platform == "linux"
         from feedbench.system.linux import kill_when_closed
 
@@ -42,7 +42,7 @@ class ForkedProcess:
         self.stdin, self.stdout = open(our_input, "wb"), open(our_output, "rb")  # noqa: PTH123, SIM115
         try:
             theirs = [their_input, their_output, errors.fileno(), their_lifeline]
-            self.pid: int = server.ask("fork", str(folder), theirs)
+            self.pid: int = server.ask("fork", {"folder": str(folder), "seed": seed}, theirs)
             kill_when_closed(their_lifeline, self.pid)
             server.workers.add(self.pid)
         finally:
@@ -142,7 +142,8 @@ class ForkServers:
                 self._servers[key] = self._start(target, modules, variables)
             server = self._servers[key]
         folder = target.root or self._workspace.folder
-        return ForkedProcess(server, folder, errors) if server.usable else None
+        seed = variables["PYTHONHASHSEED"]  # which is the round's own
+        return ForkedProcess(server, folder, seed, errors) if server.usable else None
 
     def _start(self, target: Target, modules: list[str], variables: Mapping[str, str]) -> _Server:
         order = self._workspace.new_path(".json")

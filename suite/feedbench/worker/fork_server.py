@@ -40,7 +40,7 @@ def main() -> None:
             reply = os.waitstatus_to_exitcode(status) if pid else None
         elif not (reply := os.fork()):
             harness.close()
-            _become_worker(argument, descriptors)
+            _become_worker(argument["folder"], argument["seed"], descriptors)
             return server.main()
         for descriptor in descriptors:
             os.close(descriptor)
@@ -56,7 +56,7 @@ def _preload(package: str | None, modules: list[str]) -> None:
     gc.freeze()  # or each worker's collector would copy all these pages
 
 
-def _become_worker(folder: str, descriptors: list[int]) -> None:
+def _become_worker(folder: str, seed: str, descriptors: list[int]) -> None:
     """The last descriptor is the lifeline, which only has to stay open."""
     os.setsid()
     os.chdir(folder)
@@ -64,4 +64,5 @@ def _become_worker(folder: str, descriptors: list[int]) -> None:
         os.dup2(descriptor, standard)
         os.close(descriptor)
     # Forks share a memory layout, whose luck would otherwise repeat from round to round.
-    _padding.extend(bytes(random.randrange(1024)) for _ in range(random.randrange(2048)))
+    below = random.Random(seed).randrange
+    _padding.extend(bytes(below(1024)) for _ in range(below(2048)))
