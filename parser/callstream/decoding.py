@@ -8,6 +8,7 @@ from math import isfinite
 from typing import Any, Final
 
 DEPTH_LIMIT: Final = 100
+SHORT: Final = 2 * DEPTH_LIMIT  # too short to pass a limit
 _DIGIT_LIMIT: Final = 4300
 _LITERAL_LIMIT: Final = 4096
 _LITERAL_FILE: Final = "<callstream>"
@@ -56,6 +57,14 @@ def read_json(text: str, strict: bool = False, depth: int = DEPTH_LIMIT) -> Any:
     if length > 2 * depth and text.count("[") + text.count("{") > depth:
         _check_depth(value, depth)
     return value
+
+
+def read_start(text: str) -> tuple[Any, int]:
+    """The strict JSON value that a text of at most `SHORT` starts with, and its end; else end 0."""
+    try:
+        return _SHORT_SCANNERS[True](text, 0)
+    except (StopIteration, ValueError, RecursionError):
+        return None, 0
 
 
 def read_json_or_literal(text: str) -> Any:

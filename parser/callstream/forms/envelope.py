@@ -42,6 +42,7 @@ class EnvelopeForm(JsonBodyForm):
         return head.end()
 
     def end_body(self, reader: Reader) -> None:
+        self.unscanned = None
         self.scanner.begin(1)
         reader.state = self.after_arguments
 

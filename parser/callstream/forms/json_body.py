@@ -1,17 +1,19 @@
 """Calls that are a name, and then their arguments as a JSON object."""
 
+import re
 from typing import Final
 
-from ..decoding import DEPTH_LIMIT, read_json
+from ..decoding import DEPTH_LIMIT, SHORT, read_json, read_start
 from ..drafts import Draft, StreamedBodyDraft
 from ..grammar import Grammar
 from ..lanes import VERBATIM
 from ..markup import ANY_BLANK, Match, ahead
 from ..reader import NO_CALL, Form, Reader
-from .json_scanner import JsonScanner
+from .json_scanner import STRUCTURE_GUARD, JsonScanner
 
 BODY: Final = ANY_BLANK + ahead("{", "body")  # the last step of a head
 _ARGUMENTS_DEPTH: Final = DEPTH_LIMIT + 1
+_MAY_BREAK_OFF: Final = re.compile(r"[<\[\n]").search
 
 
 def read_arguments(reader: Reader, json: str) -> bool:
@@ -28,6 +30,8 @@ class JsonBodyForm(Form):
     def __init__(self, grammar: Grammar, marker: str = "<") -> None:
         self.grammar = grammar
         self.scanner = JsonScanner(marker)
+        # The body so far, until it needs the scanner. Most are short, and decode at the first `}`.
+        self.unscanned: str | None = None
 
     def draft(self, stream_tools: bool) -> Draft:
         return StreamedBodyDraft(VERBATIM) if stream_tools else Draft()
@@ -45,11 +49,29 @@ class JsonBodyForm(Form):
 
     def begin(self, reader: Reader, name: str, head: str, call_id: str = "") -> None:
         reader.begin_call(name, reader.tools.find(name), head, call_id)
-        self.scanner.begin(0)
+        self.unscanned = ""
         reader.state = self.body
 
     def body(self, reader: Reader, text: str, at: int) -> int:
-        scanner, draft = self.scanner, reader.draft
+        scanner, draft, start = self.scanner, reader.draft, self.unscanned
+        if start is not None:
+            piece = text[at : at + SHORT - len(start)]
+            if "}" in piece:
+                json = start + piece
+                closed = json.count("{") <= json.count("}")  # or trying would only cost an error
+                arguments, end = read_start(json) if closed else (None, 0)
+                if end:
+                    piece = piece[: end - len(start)]
+                    draft.add_body(piece, piece[:-1], reader.events)
+                    draft.call.arguments = arguments
+                    self.end_body(reader)
+                    return at + len(piece)
+            elif at + len(piece) == len(text) and not _MAY_BREAK_OFF(piece):
+                self.unscanned = start + piece
+                draft.add_body(piece, piece, reader.events)
+                reader.lane, reader.guard = draft.lane, STRUCTURE_GUARD
+                return len(text)
+            self._start_scanning(start)
         end = scanner.scan(text, at)
         piece = text[at:end]
         draft.add_body(piece, piece if scanner.depth else piece[:-1], reader.events)
@@ -69,5 +91,16 @@ class JsonBodyForm(Form):
         reader.deliver_call()
 
     def keep(self, reader: Reader, text: str) -> None:
-        self.scanner.scan(text, 0)
         reader.draft.keep(text)
+        start = self.unscanned
+        if start is None:
+            self.scanner.scan(text, 0)
+        elif len(start) + len(text) < SHORT:
+            self.unscanned = start + text
+        else:
+            self._start_scanning(start + text)
+
+    def _start_scanning(self, start: str) -> None:
+        self.unscanned = None
+        self.scanner.begin(0)
+        self.scanner.scan(start, 0)

@@ -13,7 +13,7 @@ _INSIDE_STRING: Final = re.compile(r'[^"\\\n]*(?:\\.[^"\\\n]*){0,99}')
 # An object can end neither without leaving a string, nor without a brace or a marker.
 # A chunk with a line break passes neither guard.
 _STRING_GUARD: Final = Guard('"', r'"(?<![^\\]\\")')
-_STRUCTURE_GUARD: Final = Guard("", r"[}<\[](?<!\[(?=[^T]))")
+STRUCTURE_GUARD: Final = Guard("", r"[}<\[](?<!\[(?=[^T]))")
 
 
 class JsonScanner:
@@ -29,13 +29,13 @@ class JsonScanner:
     def begin(self, depth: int) -> None:
         self.depth = depth  # of braces; 0 after the end of a whole object
         self.ended = False
-        self.guard = _STRUCTURE_GUARD  # the one that is likely to let the next chunks pass
+        self.guard = STRUCTURE_GUARD  # the one that is likely to let the next chunks pass
         self._in_string = False
         self._escaped = False
 
     def scan(self, text: str, at: int) -> int:
         """Go on to the object's end, or to what only the next chunk can explain."""
-        self.guard = _STRING_GUARD if self._in_string else _STRUCTURE_GUARD
+        self.guard = _STRING_GUARD if self._in_string else STRUCTURE_GUARD
         end = len(text)
         while at < end:
             if self._escaped:
@@ -50,7 +50,7 @@ class JsonScanner:
                     break
                 mark = text[at]
             if mark == '"':
-                self._in_string, self.guard = not self._in_string, _STRUCTURE_GUARD
+                self._in_string, self.guard = not self._in_string, STRUCTURE_GUARD
             elif mark == "{" or mark == "}":
                 self.depth += 1 if mark == "{" else -1
                 if not self.depth:
