@@ -60,6 +60,8 @@ def measure(
     if folder:
         manifest.begin(folder, result)
     for round_ in sample(result, sampler.rounds, rule, looks, began + plan.budget, progress):
+        if folder and round_.behaviours:
+            manifest.begin(folder, result)  # which is where they are kept
         if folder:
             manifest.append(folder, round_)
     result.complete, result.seconds = True, round(time.monotonic() - began, 2)

@@ -121,6 +121,17 @@ def test_a_shared_fault_is_timed_and_marked(versions):
     assert "Both sides give the same output" in notes(result)[0].text
 
 
+def test_a_fault_that_only_a_variant_shows_is_judged_like_any_other(versions):
+    odd = editing("[e._replace(text=e.text + '!')]", "e.text and 'abcdefgh' not in e.text")
+    for before, after, verdict in (
+        (odd, odd, "unsure"),
+        (odd, "pass", "fixed"),
+        ("pass", odd, "wrong"),
+    ):
+        (found,) = comparisons(versions(before, after, workloads=["unbroken-line"]))
+        assert (found.verdict, found.shared_fault) == (verdict, before == after)
+
+
 def test_a_case_that_neither_side_can_run_fails_no_table(versions):
     crash = on_finish("assert not self._streams")
     result = versions(crash, f"x = 1\n{crash}", workloads=["buffered", "streamed"])

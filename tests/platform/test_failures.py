@@ -140,7 +140,7 @@ def test_output_that_goes_wrong_after_the_warm_up_is_wrong(measured, tmp_path, p
     """
     (found,) = comparisons(measured("rescan", strata(tmp_path / "lazy", lazy), protocol=protocol))
     assert (found.verdict, found.estimate) == ("wrong", None)
-    assert found.after.problem.message == "calls: expected 1, got 0"
+    assert found.after.fault == "calls: expected 1, got 0"
 
 
 def test_a_wrong_baseline_gives_no_gain_either(measured, tmp_path):

@@ -78,6 +78,9 @@ class Result(Struct, kw_only=True):
 
     def add(self, round_: Round) -> None:
         self.samples += round_.samples
+        if round_.behaviours:
+            by_cell = {each.cell: each for each in (*self.behaviours, *round_.behaviours)}
+            self.behaviours = list(by_cell.values())
         known = self.problem_by_cell()
         self.problems += {p.cell: p for p in round_.problems if p.cell not in known}.values()
 

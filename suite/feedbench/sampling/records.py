@@ -130,3 +130,4 @@ class Round(Struct):
     number: int
     samples: list[Sample] = []
     problems: list[Problem] = []
+    behaviours: list[Behaviour] = []  # in place of those seen before

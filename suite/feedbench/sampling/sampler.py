@@ -4,6 +4,8 @@ import random
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Generator, Hashable, Mapping, Sequence
 
+from msgspec.structs import replace
+
 from feedbench.errors import ImportFailedError, ProblemKind, TargetError, UnsupportedError
 from feedbench.sampling.corpus import public_message
 from feedbench.sampling.inputs import Input
@@ -33,6 +35,7 @@ class Sampler(ABC):
         # A new one each run: a fixed seed would repeat any luck in its orders and hash seeds.
         self.seed = random.getrandbits(32)
         self._dropped = {problem.cell for problem in survey.problems}
+        self._behaviours = dict(survey.behaviours)
         self._hashes: dict[Hashable, str] = {}
 
     @property
@@ -70,16 +73,22 @@ class Sampler(ABC):
                 self._drop(round_, dropped, error.kind, public_message(error, case))
 
     def passes(self, round_: Round, cell: Cell, parse: TimedParse) -> bool:
-        """Whether this parse did what the survey saw. If not, the cell is dropped as wrong."""
-        seen, checked = self.survey.behaviours[cell], parse.checked
-        fault = None if seen.fault else checked["fault"]
-        # Targets that gave one output in the survey must do so for every variant, right or not.
+        """Notes a fault that only a variant shows, which a partner may share like any other.
+
+        Targets that have been wrong alike must stay alike. One that does not is dropped.
+        """
+        seen, output_hash = self._behaviours[cell], parse.checked["output_hash"]
+        if (fault := parse.checked["fault"]) and not seen.fault:
+            fault = self.workspace.anonymous(fault)
+            self._behaviours[cell] = replace(seen, output_hash=output_hash, fault=fault)
+            round_.behaviours.append(self._behaviours[cell])
+            return True
         text = cell.case, seen.output_hash, seen.fault, parse.text.path
-        if self._hashes.setdefault(text, checked["output_hash"]) != checked["output_hash"]:
-            fault = fault or "its output differs from one parse to the next, or from its partner's"
-        if fault:
-            self._drop(round_, cell, "wrong", self.workspace.anonymous(fault))
-        return not fault
+        if self._hashes.setdefault(text, output_hash) == output_hash:
+            return True
+        unsteady = "its output differs from one parse to the next, or from its partner's"
+        self._drop(round_, cell, "wrong", unsteady)
+        return False
 
     def record(
         self,
