@@ -59,7 +59,7 @@ class JsonBodyForm(Form):
             if "}" in piece:
                 json = start + piece
                 closed = json.count("{") <= json.count("}")  # or trying would only cost an error
-                arguments, end = read_start(json) if closed else (None, 0)
+                arguments, end = read_start(json) if closed else ({}, 0)
                 if end:
                     piece = piece[: end - len(start)]
                     draft.add_body(piece, piece[:-1], reader.events)
