@@ -80,10 +80,8 @@ def _streaming(result: Result) -> Iterator[tuple[str, Cell]]:
             who = whole.target if len(result.candidates) == 1 else "It"
             yield f"{who} delivers arguments whole, which is less work than streaming.", whole.cell
         elif each.holds_back_longer:
-            yield (
-                f"{each.target} holds text back much longer than {each.before.target}.",
-                after.cell,
-            )
+            who = each.target if len(result.candidates) == 1 else "It"
+            yield f"{who} holds text back much longer than {each.before.target}.", after.cell
 
 
 def _sizes(result: Result) -> Iterator[tuple[str, Cell]]:

@@ -117,15 +117,15 @@ class _Lane:
     def _take_turns(self, input_: Input, targets: Sequence[Target], effort: float) -> None:
         sampler, name = self._sampler, input_.case.name
         order = [Cell(name, target.label) for target in self._order(input_, targets)]
-        warm_ups, timed = self._counts(input_, order, effort)
-        parses = self._at_once(input_, order, warm_ups + timed) or self._in_turn(
-            input_, [cell for cell in order if not sampler.has_dropped(cell)], warm_ups + timed
+        count = self._count(input_, order, effort)
+        parses = self._at_once(input_, order, count) or self._in_turn(
+            input_, [cell for cell in order if not sampler.has_dropped(cell)], count
         )
         columns = sampler.plan.columns if self._round.number < _COLUMN_ROUNDS else []
         for cell in order:
             if cell in parses:
                 other_values = self._runners[cell.target].column_values(input_, columns)
-                sampler.record(self._round, cell, parses[cell][warm_ups:], other_values)
+                sampler.record(self._round, cell, parses[cell], other_values)
             sampler.on_step()
 
     def _at_once(self, input_: Input, cells: list[Cell], count: int) -> Parses | None:
@@ -161,25 +161,30 @@ class _Lane:
     def _in_turn(self, input_: Input, cells: Sequence[Cell], count: int) -> Parses:
         """Without the cells that drop out."""
         parses: Parses = {cell: [] for cell in cells}
-        for _ in range(count):
+        for number in range(count):
             for cell in list(parses):
-                if parse := self._turn(cell, input_):
+                if parse := self._turn(cell, input_, not number and self._is_short(cell, input_)):
                     parses[cell].append(parse)
                 else:
                     del parses[cell]
         return parses
 
-    def _counts(self, input_: Input, cells: Sequence[Cell], effort: float) -> tuple[int, int]:
-        """The full-size warm-ups and the timed parses, which are the same for every target."""
+    def _count(self, input_: Input, cells: Sequence[Cell], effort: float) -> int:
+        """How many parses make a sample. It is the same for every target."""
         survey = self._sampler.survey
         cycle, seconds = survey.cycles[input_.case.name], [survey.seconds[cell] for cell in cells]
         for cell in cells:
             self._runners[cell.target].expect_cycle(input_, cycle)
         if not input_.varies:  # each parse takes a process
-            return 0, cycle
+            return cycle
         wanted = min(_PARSES_SECONDS / max(*seconds, 1e-6), _MOST_PARSES) * effort
-        warm_ups = int(min(seconds) < _SHORT_PARSE and max(seconds) < 10 * _SHORT_PARSE)
-        return warm_ups, math.ceil(wanted / cycle) * cycle
+        return math.ceil(wanted / cycle) * cycle
+
+    def _is_short(self, cell: Cell, input_: Input) -> bool:
+        """Targets of like speed are all short or all long, so that none has an advantage."""
+        seconds = self._sampler.survey.seconds
+        quickest = min(seconds.get(Cell(cell.case, label), math.inf) for label in self._runners)
+        return input_.varies and quickest < _SHORT_PARSE and seconds[cell] < 10 * _SHORT_PARSE
 
     def _order(self, input_: Input, targets: Sequence[Target]) -> list[Target]:
         """Random, as a rhythm can lock onto the scheduler's; reversed every other round."""
@@ -188,9 +193,11 @@ class _Lane:
         order = shuffler.sample(targets, len(targets))
         return order[::-1] if mirrored else order
 
-    def _turn(self, cell: Cell, input_: Input) -> TimedParse | None:
+    def _turn(self, cell: Cell, input_: Input, warm_up: bool) -> TimedParse | None:
         """None if the target could not do it, or did it wrongly."""
         try:
+            if warm_up:  # just before, as an allocator gives idle memory back
+                self._runners[cell.target].warm_up(input_)
             parse = self._runners[cell.target].parse(input_)
         except (TargetError, UnsupportedError) as error:
             self._sampler.record_error(self._round, cell, error)

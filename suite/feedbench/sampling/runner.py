@@ -156,6 +156,10 @@ class TargetRunner:
         """Take a cycle that another runner has found."""
         self._cycles[input_.case.workload, input_.case.chunk, input_.case.dialect] = length
 
+    def warm_up(self, input_: Input) -> None:
+        """A full-size parse, of a variant that is never timed."""
+        self.ask("parse", input_.variant(-1))
+
     def parse(self, input_: Input) -> TimedParse:
         text = self.fresh(input_)
         return timed_parse(text, self.ask("parse", text))
