@@ -6,12 +6,13 @@ import queue
 import random
 import threading
 from collections import Counter
-from collections.abc import Callable, Collection, Generator, Sequence
+from collections.abc import Callable, Collection, Generator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 
 from feedbench import system
 from feedbench.errors import TargetError, UnsupportedError
+from feedbench.sampling.cycles import common_cycle
 from feedbench.sampling.inputs import Input
 from feedbench.sampling.records import Cell, Round
 from feedbench.sampling.runner import TargetRunner, TimedParse
@@ -28,7 +29,8 @@ _PARSES_SECONDS = 0.025
 _FEW_CASES = 4
 # In a shorter parse, the first touch of its memory would show. So it has a full-size warm-up.
 _SHORT_PARSE = 0.01
-_ALIKE = 1.5
+_ALIKE, _FAR = 1.5, 8  # as ratios of two targets' times
+_INSTANT = 1e-6
 _COLUMN_ROUNDS = 8  # memory hardly varies, and is slow to trace
 _WORKER_BYTES = 600 << 20  # enough for a peer that imports PyTorch
 
@@ -117,9 +119,9 @@ class _Lane:
     def _take_turns(self, input_: Input, targets: Sequence[Target], effort: float) -> None:
         sampler, name = self._sampler, input_.case.name
         order = [Cell(name, target.label) for target in self._order(input_, targets)]
-        count = self._count(input_, order, effort)
-        parses = self._at_once(input_, order, count) or self._in_turn(
-            input_, [cell for cell in order if not sampler.has_dropped(cell)], count
+        counts = {cell: self._count(input_, cell, order, effort) for cell in order}
+        parses = self._at_once(input_, counts) or self._in_turn(
+            input_, {cell: n for cell, n in counts.items() if not sampler.has_dropped(cell)}
         )
         columns = sampler.plan.columns if self._round.number < _COLUMN_ROUNDS else []
         for cell in order:
@@ -128,13 +130,13 @@ class _Lane:
                 sampler.record(self._round, cell, parses[cell], other_values)
             sampler.on_step()
 
-    def _at_once(self, input_: Input, cells: list[Cell], count: int) -> Parses | None:
+    def _at_once(self, input_: Input, counts: Mapping[Cell, int]) -> Parses | None:
         """Lets the scheduler alternate the targets every few milliseconds, even within a parse.
 
         Both then meet the same changes in the machine's speed, which halves the noise. None where
         that would not be sound: it takes CPU time, parses of like length, and no waiting.
         """
-        sampler, name = self._sampler, input_.case.name
+        sampler, name, cells = self._sampler, input_.case.name, list(counts)
         seconds = [sampler.survey.seconds[cell] for cell in cells]
         alike = len(cells) > 1 and max(seconds) < _ALIKE * min(seconds)
         sound = system.PREFERRED_CLOCK == "cpu" and input_.varies and sampler.waits[name] < 2
@@ -144,7 +146,7 @@ class _Lane:
             with contextlib.suppress(TargetError):  # its first parse reports this
                 self._runners[cell.target].start()  # so that no import runs beside a parse
         with ThreadPoolExecutor(len(cells)) as pool:
-            shares = list(pool.map(lambda cell: self._in_turn(input_, [cell], count), cells))
+            shares = list(pool.map(lambda c: self._in_turn(input_, {c: counts[c]}), cells))
         parses = {cell: own for share in shares for cell, own in share.items()}
         if any(parse.waited for own in parses.values() for parse in own):
             sampler.waits[name] += 1
@@ -158,27 +160,28 @@ class _Lane:
                 parse.values["elapsed"] = max(parse.values["elapsed"] - (shared - cpu), cpu)
         return parses
 
-    def _in_turn(self, input_: Input, cells: Sequence[Cell], count: int) -> Parses:
+    def _in_turn(self, input_: Input, counts: Mapping[Cell, int]) -> Parses:
         """Without the cells that drop out."""
-        parses: Parses = {cell: [] for cell in cells}
-        for number in range(count):
-            for cell in list(parses):
+        parses: Parses = {cell: [] for cell in counts}
+        for number in range(max(counts.values(), default=0)):
+            for cell in [cell for cell in parses if number < counts[cell]]:
                 if parse := self._turn(cell, input_, not number and self._is_short(cell, input_)):
                     parses[cell].append(parse)
                 else:
                     del parses[cell]
         return parses
 
-    def _count(self, input_: Input, cells: Sequence[Cell], effort: float) -> int:
-        """How many parses make a sample. It is the same for every target."""
-        survey = self._sampler.survey
-        cycle, seconds = survey.cycles[input_.case.name], [survey.seconds[cell] for cell in cells]
-        for cell in cells:
-            self._runners[cell.target].expect_cycle(input_, cycle)
+    def _count(self, input_: Input, cell: Cell, cells: Sequence[Cell], effort: float) -> int:
+        """How many parses make its sample: as many as its rivals', unless they are far slower."""
+        seconds, cycles = self._sampler.survey.seconds, self._sampler.survey.cycles
+        own = max(seconds[cell], _INSTANT)
+        rivals = [c for c in cells if 1 / _FAR < max(seconds[c], _INSTANT) / own < _FAR]
+        cycle = common_cycle(cycles[rival] for rival in rivals)
+        self._runners[cell.target].expect_cycle(input_, cycle)
         if not input_.varies:  # each parse takes a process
             return cycle
-        wanted = min(_PARSES_SECONDS / max(*seconds, 1e-6), _MOST_PARSES) * effort
-        return math.ceil(wanted / cycle) * cycle
+        slowest = max(_INSTANT, *(seconds[rival] for rival in rivals))
+        return math.ceil(min(_PARSES_SECONDS / slowest, _MOST_PARSES) * effort / cycle) * cycle
 
     def _is_short(self, cell: Cell, input_: Input) -> bool:
         """Targets of like speed are all short or all long, so that none has an advantage."""

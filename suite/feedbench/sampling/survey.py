@@ -20,7 +20,6 @@ from feedbench.errors import (
     UnsupportedError,
 )
 from feedbench.sampling.corpus import public_message
-from feedbench.sampling.cycles import common_cycle
 from feedbench.sampling.inputs import Input
 from feedbench.sampling.records import Behaviour, Build, Cell, Plan, Problem
 from feedbench.sampling.runner import TargetRunner
@@ -44,7 +43,7 @@ class Survey:
     builds: dict[str, Build] = field(default_factory=dict)
     import_errors: dict[str, ImportFailedError] = field(default_factory=dict)
     seconds: dict[Cell, float] = field(default_factory=dict)  # about, for one parse
-    cycles: dict[str, int] = field(default_factory=dict)  # by case, for all its targets
+    cycles: dict[Cell, int] = field(default_factory=dict)
 
 
 def survey(
@@ -202,7 +201,6 @@ def _record(
     outcomes: Sequence[tuple[Inspection, int] | Failure],
 ) -> None:
     case, baseline = input_.case, outcomes[0]
-    found.cycles[case.name] = common_cycle(o[1] for o in outcomes if isinstance(o, tuple))
     for scout, outcome in zip(scouts, outcomes, strict=True):
         cell = Cell(case.name, scout.label)
         if not isinstance(outcome, tuple):
@@ -211,7 +209,7 @@ def _record(
             found.problems.append(Problem(cell, "wrong", worse))
         else:
             found.behaviours[cell] = scout.runner.behaviour(input_, outcome[0])
-            found.seconds[cell] = outcome[0]["seconds"]
+            found.seconds[cell], found.cycles[cell] = outcome[0]["seconds"], outcome[1]
 
 
 def _worse_reading(baseline: Inspection, candidate: Inspection) -> str | None:
