@@ -59,7 +59,8 @@ def _text(document: Document, format_: str) -> str:
 
 def csv_text(rows: Sequence[Mapping[str, Any]]) -> str:
     text, names = io.StringIO(), list(dict.fromkeys(name for row in rows for name in row))
-    lines = [names, *([row.get(name) for name in names] for row in rows)] if rows else []
+    values = [[row.get(name) for name in names] for row in rows]
+    lines: list[list[Any]] = [names, *values] if rows else []
     csv.writer(text, lineterminator="\n").writerows(map(_inert, line) for line in lines)
     return text.getvalue()
 

@@ -106,7 +106,8 @@ def _benchmarks(result: Result, label: str) -> Iterator[pyperf.Benchmark]:
 def _metadata(sample: Sample) -> dict[str, object]:
     fields = msgspec.structs.asdict(sample)
     del fields["cell"]
-    return fields.pop("values") | fields
+    del fields["values"]
+    return {**sample.values, **fields}
 
 
 def _nested(flat: dict[str, Any]) -> dict[str, Any]:

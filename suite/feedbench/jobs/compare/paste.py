@@ -19,7 +19,7 @@ _MARGIN = re.compile(r"^(?:[^\S\n]|>)+", re.MULTILINE)
 
 def folded_record(record: Record) -> Folded:
     """ASCII, with a line for each row, so that no editor has cause to change it."""
-    fields = {_KEY: store.FORMAT} | _rounded(msgspec.to_builtins(record))
+    fields: dict[str, Any] = {_KEY: store.FORMAT} | _rounded(msgspec.to_builtins(record))
     rows = ",\n".join(map(_compact, fields.pop("rows")))
     head = "".join(f'"{name}":{_compact(value)},\n' for name, value in fields.items())
     return Folded("For feedbench reproduce", [Code(f'{{{head}"rows":[\n{rows}]}}')])

@@ -105,12 +105,13 @@ class Tables:
         by_place: dict[Place, list[Row]] = {}
         for row in rows:
             by_place.setdefault(row.place, []).append(row)
-        keys, lines = PlaceColumns(among or by_place), []
+        keys = PlaceColumns(among or by_place)
+        lines: list[list[Text | Cell]] = []
         furthest = max(abs(math.log(row.estimate[0])) if row.estimate else 0 for row in rows)
         for place, own in by_place.items():
             first = self.footnotes[place, self.baseline]
             shared = [text for text in first if all(text in self._notes(row) for row in own)]
-            baseline = [self._with_unit(own[0].medians[0]), marked(first)]
+            baseline: Text = [self._with_unit(own[0].medians[0]), marked(first)]
             cells = [Cell(self._stack(row, shared, figures), _heat(row, furthest)) for row in own]
             lines.append([*keys.cells(place), Cell(baseline), *cells])
         heading = clipped(self.baseline, 24)

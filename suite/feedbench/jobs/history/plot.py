@@ -120,10 +120,12 @@ def _legend(points: pd.DataFrame, series: Sequence[str]) -> dict[str, Line2D]:
 
 def _limits(panel: str, points: pd.DataFrame) -> tuple[float, float]:
     """Wide enough for every interval."""
-    figures = points[[panel, f"{panel}_low", f"{panel}_high"]].stack().dropna()
+    figures = points[[panel, f"{panel}_low", f"{panel}_high"]].stack().dropna().to_numpy(float)
     margin = 1 + 2 * points["margin"].max()
-    ends = [figures.min() / 1.1, figures.max() * 1.1] if panel == "ms" else [1 / margin, margin]
-    every: list[float] = [*ends, *figures.to_numpy(float)]
+    ends = [1 / margin, margin]
+    if panel == "ms":
+        ends = [min(figures, default=1) / 1.1, max(figures, default=1) * 1.1]
+    every: list[float] = [*ends, *figures]
     low, high = min(every), max(every)
     room = (high / low) ** 0.06
     return low / room, high * room
