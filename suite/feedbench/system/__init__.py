@@ -2,7 +2,7 @@
 
 import os
 import sys
-from typing import Final
+from typing import Final, Literal
 
 if sys.platform == "win32":
     from feedbench.system.windows import Windows
@@ -22,7 +22,7 @@ else:
         _this = MacOS()
 
 LAYER: Final = _this.name
-PREFERRED_CLOCK: Final = _this.preferred_clock
+PREFERRED_CLOCK: Literal["cpu", "elapsed"] = _this.preferred_clock
 SCHEDULING = _this.scheduling
 VENV_PYTHON = _this.venv_python
 ProcessTree = _this.process_tree
