@@ -181,11 +181,11 @@ def test_memory_and_the_worst_feed_as_columns(feedbench, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("kind", "retyped", "problems"),
-    [("int", "float", {"wrong"}), ("str", "type('Text', (str,), {})", set())],
+    ("kind", "retyped", "wrong"),
+    [("int", "float", True), ("str", "type('Text', (str,), {})", False)],
 )
 def test_an_output_that_only_compares_equal_to_the_last_is_checked_anew(
-    measured, tmp_path, kind, retyped, problems
+    measured, tmp_path, kind, retyped, wrong
 ):
     retypes_later = f"""
         from callstream import OutputParser as Base
@@ -206,4 +206,4 @@ def test_an_output_that_only_compares_equal_to_the_last_is_checked_anew(
     """
     write(tmp_path / "own" / "serve" / "frontend.py", textwrap.dedent(retypes_later))
     result = measured("own", workloads=["typed-values"])
-    assert {problem.kind for problem in result.problems} == problems
+    assert [bool(each.fault) for each in result.behaviours] == [wrong]
