@@ -369,3 +369,18 @@ def test_the_report(goal):
     found = world.bisect(line[-1], goal=Goal(goal), cases=cases)
     golden = Path(__file__).parent / "golden" / f"{goal}.md"
     assert_golden(golden, markdown.render(JOB.document(found)))
+
+
+def test_an_earlier_culprit_that_shows_only_once_is_not_named():
+    class Fickle(World):
+        def measure(self, commits, *arguments):
+            result = super().measure(commits, *arguments)
+            if list(commits) == ["c1", "c2"]:
+                self.factors.pop("c2", None)
+            return result
+
+    world = Fickle(0, noise=0.002)
+    line = world.chain(8)
+    world.factors = {"c2": 1.04, "c5": 1.08}
+    assert world.bisect(line[-1]).candidates == ["c5"]
+    assert ["c1", "c2"] in map(list, world.measured)

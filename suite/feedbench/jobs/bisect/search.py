@@ -86,9 +86,14 @@ class Search:
         if overall.before and overall.after:
             self._figures = {good: overall.before, bad: overall.after}
         if self._history.fork(good, bad) == good:
-            return self._explain(line_between(self._history, good, bad), overall)
-        found, _ = self._search_branch(good, bad)
-        return found
+            return self._confirmed(self._explain(line_between(self._history, good, bad), overall))
+        return self._confirmed(self._search_branch(good, bad)[0])
+
+    def _confirmed(self, found: list[Culprit]) -> list[Culprit]:
+        """Each look for another culprit may find noise, so a small one must show twice."""
+        if len(found) < 2:
+            return found
+        return [each for each in found if each.amount > PLAIN or self._change(*each.span)] or found
 
     def _examine(self, line: Line, misses: int) -> list[Culprit]:
         """The culprits in a line that may hold none."""
