@@ -211,10 +211,4 @@ def environment(workspace: Workspace, target: Target) -> dict[str, str]:
         "PYTHONPYCACHEPREFIX": str(workspace.bytecode),
         "PYTHONDONTWRITEBYTECODE": "" if workspace.can_cache_bytecode() else "1",
         "PYTHONIOENCODING": "utf-8:backslashreplace",
-        # The limits that glibc reaches by itself in a long-lived server. Below them, whether it
-        # gives memory back after a parse, and faults it in again, is the luck of a heap's layout.
-        "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
-        "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
-        # The same for Go, which gives memory back while it waits for our next request.
-        "GODEBUG": f"madvdontneed=0,{os.environ.get('GODEBUG', '')}",
     }

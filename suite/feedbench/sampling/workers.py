@@ -22,6 +22,10 @@ from feedbench.worker.loading import Source
 
 Outcome = TypeVar("Outcome")
 
+# The limits that glibc reaches by itself in a long-lived server. Below them, whether it gives
+# memory back after a parse, and faults it in again in the next, is the luck of a heap's layout.
+_STEADY_HEAP = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(64 << 20)}
+
 
 class Worker(WorkerProcess):
     """A fresh process that has imported a target and takes requests. See `worker.server`."""
@@ -63,6 +67,7 @@ class Worker(WorkerProcess):
         variables: Mapping[str, str],
         errors: IO[bytes],
     ) -> Any:
+        variables = _STEADY_HEAP | dict(variables)
         forked = self._servers.fork(target, self._round, variables, errors)
         return forked or super()._spawn(target, program, variables, errors)
 

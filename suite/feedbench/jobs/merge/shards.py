@@ -23,9 +23,9 @@ def by_platform(parts: Parts) -> dict[str, Result]:
             raise InputError(f"{name} is from a run that stopped early; run it again")
         groups[part.machine.system][name] = part
     _check_agreement(parts, _table_traits)
-    joined = {platform: _joined(platform, groups[platform]) for platform in sorted(groups)}
-    _check_agreement(joined, _input_traits)
-    return _as_one_table(joined) if len(joined) > 1 else joined
+    merged = {platform: _merged(platform, groups[platform]) for platform in sorted(groups)}
+    _check_agreement(merged, _input_traits)
+    return _as_one_table(merged) if len(merged) > 1 else merged
 
 
 def _as_one_table(platforms: Parts) -> dict[str, Result]:
@@ -37,7 +37,7 @@ def _as_one_table(platforms: Parts) -> dict[str, Result]:
     }
 
 
-def _joined(platform: str, parts: Parts) -> Result:
+def _merged(platform: str, parts: Parts) -> Result:
     _check_agreement(parts, _platform_traits)
     shards = _in_order(platform, parts)
     first = shards[0]
