@@ -38,12 +38,6 @@ class TimedOutError(TargetError):
     """It gave no answer in the time allowed."""
 
 
-class WrongOutputError(TargetError):
-    """A parse did not give the known answer."""
-
-    kind = "wrong"
-
-
 class UnsupportedError(Exception):
     """A target lacks something that a case needs."""
 
