@@ -16,7 +16,7 @@ from feedbench.sampling.inputs import Input
 from feedbench.sampling.paired import PairedSampler
 from feedbench.sampling.pyperf_protocol import PyperfSampler
 from feedbench.sampling.records import Cell, Plan, Round
-from feedbench.sampling.survey import Survey, survey
+from feedbench.sampling.scouting import Scouting, scouted
 from feedbench.targets.interpreters import import_advice
 from feedbench.targets.model import Target
 from feedbench.targets.workspace import Workspace
@@ -49,7 +49,7 @@ def measure(
     began = time.monotonic()
     progress = progress or Progress()
     progress.stage(f"Checking the outputs of {count(len(inputs), 'case')}", steps=len(inputs))
-    seen = survey(workspace, plan, targets, inputs, progress.step)
+    seen = scouted(workspace, plan, targets, inputs, progress.step)
     if not any_commit:
         _require_dependencies(targets, seen)
     protocol = PairedSampler if plan.protocol == "paired" else PyperfSampler
@@ -100,7 +100,7 @@ def sample(
             cells = overdue(result).intersection(cells)
 
 
-def _require_dependencies(targets: Sequence[Target], seen: Survey) -> None:
+def _require_dependencies(targets: Sequence[Target], seen: Scouting) -> None:
     """An environment that lacks them is the user's to mend, and no finding about the parser."""
     for target in targets:
         error = seen.import_errors.get(target.label)

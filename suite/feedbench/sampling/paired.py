@@ -17,7 +17,7 @@ from feedbench.sampling.inputs import Input
 from feedbench.sampling.records import Cell, Round
 from feedbench.sampling.runner import TargetRunner, TimedParse
 from feedbench.sampling.sampler import Sampler
-from feedbench.sampling.survey import patience
+from feedbench.sampling.scouting import patience
 from feedbench.sampling.workers import as_finished
 from feedbench.targets.model import Target
 
@@ -46,7 +46,7 @@ class PairedSampler(Sampler):
     @cached_property
     def cpus(self) -> list[int]:
         """A CPU for each round that runs at once, as far as quota and memory allow."""
-        largest = max(input_.published.footprint for input_ in self.survey.inputs)
+        largest = max(input_.published.footprint for input_ in self.scouting.inputs)
         lane_bytes = len(self.targets) * (_WORKER_BYTES + largest)
         room = min(system.available_memory() // lane_bytes, system.cpu_limit() or MAX_LANES)
         lanes = max(int(min(room, MAX_LANES)), 1)
@@ -104,7 +104,7 @@ class _Lane:
 
     def run(self, cells: Collection[Cell]) -> Round:
         sampler = self._sampler
-        inputs = list(sampler.survey.inputs)
+        inputs = list(sampler.scouting.inputs)
         random.shuffle(inputs)
         effort = max(_FEW_CASES / len({cell.case for cell in cells}), 1)
         try:
@@ -137,7 +137,7 @@ class _Lane:
         that would not be sound: it takes CPU time, parses of like length, and no waiting.
         """
         sampler, name, cells = self._sampler, input_.case.name, list(counts)
-        seconds = [sampler.survey.seconds[cell] for cell in cells]
+        seconds = [sampler.scouting.seconds[cell] for cell in cells]
         alike = len(cells) > 1 and max(seconds) < _ALIKE * min(seconds)
         sound = system.PREFERRED_CLOCK == "cpu" and input_.varies and sampler.waits[name] < 2
         if not (alike and sound):
@@ -173,7 +173,7 @@ class _Lane:
 
     def _count(self, input_: Input, cell: Cell, cells: Sequence[Cell], effort: float) -> int:
         """How many parses make its sample: as many as its rivals', unless they are far slower."""
-        seconds, cycles = self._sampler.survey.seconds, self._sampler.survey.cycles
+        seconds, cycles = self._sampler.scouting.seconds, self._sampler.scouting.cycles
         own = max(seconds[cell], _INSTANT)
         rivals = [c for c in cells if 1 / _FAR < max(seconds[c], _INSTANT) / own < _FAR]
         cycle = common_cycle(cycles[rival] for rival in rivals)
@@ -185,7 +185,7 @@ class _Lane:
 
     def _is_short(self, cell: Cell, input_: Input) -> bool:
         """Targets of like speed are all short or all long, so that none has an advantage."""
-        seconds = self._sampler.survey.seconds
+        seconds = self._sampler.scouting.seconds
         quickest = min(seconds.get(Cell(cell.case, label), math.inf) for label in self._runners)
         return input_.varies and quickest < _SHORT_PARSE and seconds[cell] < 10 * _SHORT_PARSE
 

@@ -30,7 +30,7 @@ class PyperfSampler(Sampler):
             if not in_time():
                 return
             round_ = Round(number)
-            for input_ in self.survey.inputs:
+            for input_ in self.scouting.inputs:
                 targets = self.wanted(input_, cells)
                 for target in targets[::-1] if number % 2 else targets:
                     cell = Cell(input_.case.name, target.label)

@@ -11,7 +11,7 @@ from feedbench.sampling.corpus import public_message
 from feedbench.sampling.inputs import Input
 from feedbench.sampling.records import Cell, Plan, Problem, Round
 from feedbench.sampling.runner import TimedParse, as_sample
-from feedbench.sampling.survey import Survey
+from feedbench.sampling.scouting import Scouting
 from feedbench.targets.model import Target
 from feedbench.targets.workspace import Workspace
 
@@ -24,18 +24,18 @@ class Sampler(ABC):
         workspace: Workspace,
         plan: Plan,
         targets: Sequence[Target],
-        survey: Survey,
+        scouting: Scouting,
         on_step: Callable[[], None],
     ) -> None:
         self.workspace = workspace
         self.plan = plan
         self.targets = targets
-        self.survey = survey
+        self.scouting = scouting
         self.on_step = on_step
         # A new one each run: a fixed seed would repeat any luck in its orders and hash seeds.
         self.seed = random.getrandbits(32)
-        self._dropped = {problem.cell for problem in survey.problems}
-        self._behaviours = dict(survey.behaviours)
+        self._dropped = {problem.cell for problem in scouting.problems}
+        self._behaviours = dict(scouting.behaviours)
         self._hashes: dict[Hashable, str] = {}
 
     @property
@@ -67,7 +67,7 @@ class Sampler(ABC):
     def record_error(
         self, round_: Round, cell: Cell, error: TargetError | UnsupportedError
     ) -> None:
-        for case in (input_.case for input_ in self.survey.inputs):
+        for case in (input_.case for input_ in self.scouting.inputs):
             if isinstance(error, ImportFailedError) or case.name == cell.case:
                 dropped = Cell(case.name, cell.target)
                 self._drop(round_, dropped, error.kind, public_message(error, case))
@@ -97,7 +97,7 @@ class Sampler(ABC):
         parses: Sequence[TimedParse],
         other_values: Sequence[Mapping[str, float]] = (),
     ) -> None:
-        output_hash = self.survey.behaviours[cell].output_hash
+        output_hash = self.scouting.behaviours[cell].output_hash
         round_.samples.append(as_sample(cell, round_.number, parses, output_hash, other_values))
 
     def _drop(self, round_: Round, cell: Cell, kind: ProblemKind, message: str) -> None:

@@ -36,7 +36,7 @@ _LEAST_PATIENCE = 5.0
 
 
 @dataclass
-class Survey:
+class Scouting:
     inputs: list[Input] = field(default_factory=list)
     behaviours: dict[Cell, Behaviour] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
@@ -46,17 +46,17 @@ class Survey:
     cycles: dict[Cell, int] = field(default_factory=dict)
 
 
-def survey(
+def scouted(
     workspace: Workspace,
     plan: Plan,
     targets: Sequence[Target],
     inputs: Sequence[Input],
     on_step: Callable[[], None],
-) -> Survey:
-    """Targets are surveyed side by side, since nothing here is a sample."""
+) -> Scouting:
+    """Targets are scouted side by side, since nothing here is a sample."""
     cancelled = threading.Event()
     scouts = [_Scout(workspace, target, plan, cancelled) for target in targets]
-    found = Survey()
+    found = Scouting()
     with ThreadPoolExecutor(len(system.one_cpu_per_core())) as pool:
 
         def each(action: Callable[[_Scout], T]) -> list[T]:
@@ -107,7 +107,7 @@ class _Scout:
         self._hangs = 0
         self._streams = False
         key = (target.python, target.root, target.layout, target.python_path)
-        self._known: dict[Hashable, Any] = workspace.shared(_earlier_surveys).setdefault(key, {})
+        self._known: dict[Hashable, Any] = workspace.shared(_earlier_scouting).setdefault(key, {})
 
     def inspect(self, input_: Input) -> Inspection | Failure:
         case = input_.case
@@ -152,7 +152,7 @@ class _Scout:
         return known
 
 
-def _earlier_surveys(_: Workspace) -> dict[Hashable, dict[Hashable, Any]]:
+def _earlier_scouting(_: Workspace) -> dict[Hashable, dict[Hashable, Any]]:
     """By target. A search measures the same commits again and again."""
     return {}
 
@@ -195,7 +195,7 @@ def _halvings(size: int) -> Iterator[int]:
 
 
 def _record(
-    found: Survey,
+    found: Scouting,
     input_: Input,
     scouts: Sequence[_Scout],
     outcomes: Sequence[tuple[Inspection, int] | Failure],
