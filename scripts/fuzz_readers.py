@@ -40,7 +40,7 @@ from feedbench.report.publishing import print_document, write_document
 from feedbench.result import manifest
 from feedbench.sampling import replies
 from feedbench.sampling.corpus import read_corpus
-from feedbench.sampling.inputs import Wanted, build_input
+from feedbench.sampling.inputs import Input, Wanted
 from feedbench.sampling.records import Limits
 from feedbench.targets import rescan_cursor
 from feedbench.targets.workspace import Workspace
@@ -142,7 +142,7 @@ def read_recording(folder: Path) -> None:
     "".join(row.id for row in corpus.rows).encode()
     with Workspace() as workspace:
         for workload in corpus.as_recorded():
-            build_input(workspace, Wanted(workload, 1, "tokens", workload.dialects[0]), replay=True)
+            Input(workspace, Wanted(workload, 1, "tokens", workload.dialects[0]), replay=True)
 
 
 def single_target_results(scratch: Path) -> list[Files]:

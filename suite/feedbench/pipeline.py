@@ -4,6 +4,7 @@ import contextlib
 import time
 from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from feedbench.analysis.statistics import LOOKS
 from feedbench.analysis.stopping import overdue, unsettled
@@ -28,6 +29,18 @@ StoppingRule = Callable[[Result], Collection[Cell]]
 Rounds = Callable[[range, Collection[Cell], Callable[[], bool]], Generator[Round]]
 
 
+class Policy(NamedTuple):
+    """What a search through commits may do differently from a table."""
+
+    rule: StoppingRule = unsettled
+    looks: Sequence[int] = LOOKS  # the numbers of rounds after which the rule is asked
+    table_size: int | None = None  # see `Result.table_size`
+    any_commit: bool = False  # a target that lacks a dependency has failed; it is no bad input
+
+
+_FOR_A_TABLE = Policy()
+
+
 def measure(
     workspace: Workspace,
     plan: Plan,
@@ -36,30 +49,27 @@ def measure(
     *,
     folder: Path | None = None,
     progress: Progress | None = None,
-    rule: StoppingRule = unsettled,
-    looks: Sequence[int] = LOOKS,
-    table_size: int | None = None,
-    any_commit: bool = False,
+    policy: Policy = _FOR_A_TABLE,
 ) -> Result:
-    """Sample until `rule` is content or the budget is spent. The first target is the baseline.
+    """Sample until the rule is met or the budget is spent. The first target is the baseline.
 
-    With a folder, each round is stored as it finishes, so an interrupted run can be reported. With
-    `any_commit`, a target that lacks a dependency is only one more that failed.
+    With a folder, each round is stored as it finishes, so an interrupted run can be reported.
     """
     began = time.monotonic()
     progress = progress or Progress()
     progress.stage(f"Checking the outputs of {count(len(inputs), 'case')}", steps=len(inputs))
     seen = scouted(workspace, plan, targets, inputs, progress.step)
-    if not any_commit:
+    if not policy.any_commit:
         _require_dependencies(targets, seen)
     protocol = PairedSampler if plan.protocol == "paired" else PyperfSampler
     sampler = protocol(workspace, plan, targets, seen, progress.step)
     result = Result.begun(plan, targets, [input_.case for input_ in seen.inputs], sampler.lanes)
     result.builds, result.problems = seen.builds, list(seen.problems)
-    result.behaviours, result.table_size = list(seen.behaviours.values()), table_size
+    result.behaviours, result.table_size = list(seen.behaviours.values()), policy.table_size
     if folder:
         manifest.begin(folder, result)
-    for round_ in sample(result, sampler.rounds, rule, looks, began + plan.budget, progress):
+    deadline = began + plan.budget
+    for round_ in sample(result, sampler.rounds, policy.rule, policy.looks, deadline, progress):
         if folder and round_.behaviours:
             manifest.begin(folder, result)  # which is where they are kept
         if folder:

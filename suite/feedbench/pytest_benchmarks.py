@@ -12,7 +12,7 @@ from pytest_benchmark.fixture import BenchmarkFixture
 from feedbench.errors import UnsupportedError
 from feedbench.sampling.case_files import CaseFile
 from feedbench.sampling.cycles import PROBED_REQUESTS, confirmed_cycle
-from feedbench.sampling.inputs import Input, Wanted, build_input
+from feedbench.sampling.inputs import Input, Wanted
 from feedbench.sampling.planning import wanted_cases
 from feedbench.sampling.records import DEFAULT_SIZES
 from feedbench.sampling.runner import timed_parse
@@ -69,7 +69,7 @@ def workload_benchmarks(
     def test(benchmark: BenchmarkFixture, case: str) -> None:
         try:
             with Workspace() as workspace:
-                _benchmark(benchmark, adapter, build_input(workspace, cases[case]))
+                _benchmark(benchmark, adapter, Input(workspace, cases[case]))
         except UnsupportedError as error:
             pytest.skip(f"unsupported: {error}")
         finally:

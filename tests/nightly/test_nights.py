@@ -11,7 +11,6 @@ import pytest
 from msgspec import structs
 
 from feedbench import pipeline
-from feedbench.analysis.statistics import LOOKS
 from feedbench.errors import InputError
 from feedbench.jobs.bisect.measurer import Bench
 from feedbench.jobs.bisect.model import Change
@@ -62,7 +61,8 @@ class Project:
         strata(self.repository.folder, f"declared = {declared}\n{textwrap.dedent(body)}")
         return self.repository.commit(subject)
 
-    def measure(self, workspace, plan, targets, inputs, *, rule, looks=LOOKS, **_):
+    def measure(self, workspace, plan, targets, inputs, *, policy, **_):
+        rule, looks = policy.rule, policy.looks
         self.measured.append([target.identity.commit for target in targets])
         slip = self.slips.pop(0) if self.slips else 1
         declared = {target.label: _declared(target) for target in targets}

@@ -8,7 +8,7 @@ import pytest
 
 from feedbench.errors import TargetError, UnsupportedError
 from feedbench.peers import definition
-from feedbench.sampling.inputs import Wanted, build_input
+from feedbench.sampling.inputs import Input, Wanted
 from feedbench.sampling.records import Limits
 from feedbench.sampling.runner import TargetRunner
 from feedbench.targets.peers import is_set_up, peer_folder
@@ -60,7 +60,7 @@ def require(peer, folder=None):
 def outcome(runner, dialect, workload, chunk):
     wanted = Wanted(WORKLOADS[workload], 512, chunk, dialect)
     try:
-        parse = runner.ask("parse", build_input(runner.workspace, wanted).published)
+        parse = runner.ask("parse", Input(runner.workspace, wanted).published)
     except UnsupportedError:
         return "unsupported"
     return "wrong" if parse["checked"]["fault"] else "right"

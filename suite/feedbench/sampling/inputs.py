@@ -31,7 +31,12 @@ class Input:
     """A case. `published` is the text that its hashes are of. The rest is built when asked for."""
 
     def __init__(
-        self, workspace: Workspace, wanted: Wanted, replay: bool, asked_size: int | None = None
+        self,
+        workspace: Workspace,
+        wanted: Wanted,
+        *,
+        replay: bool = False,
+        asked_size: int | None = None,
     ) -> None:
         self.wanted = wanted
         self._workspace = workspace
@@ -65,7 +70,7 @@ class Input:
     def resized(self, size: int) -> "Input":
         """This case, made smaller because a target is too slow for it."""
         smaller = self.wanted._replace(size=size)
-        return Input(self._workspace, smaller, self._replay, asked_size=self.case.size)
+        return Input(self._workspace, smaller, replay=self._replay, asked_size=self.case.size)
 
     def variant(self, number: int) -> CaseFile:
         """Text of the same shape and size that no other case has; else the published text."""
@@ -107,4 +112,4 @@ class Input:
 
 
 def build_input(workspace: Workspace, wanted: Wanted, *, replay: bool = False) -> Input:
-    return Input(workspace, wanted, replay)
+    return Input(workspace, wanted, replay=replay)

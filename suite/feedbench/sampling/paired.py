@@ -87,16 +87,10 @@ class _Lane:
         self.cpu = cpu
         self._sampler = sampler
         self._round = round_
+        workspace, limits = sampler.workspace, sampler.plan.limits
+        slot = sampler.slot(round_.number, cpu)
         self._runners = {
-            target.label: TargetRunner(
-                sampler.workspace,
-                target,
-                sampler.plan.limits,
-                cpu=cpu,
-                variables=sampler.hash_seed(round_.number),
-                cancelled=cancelled,
-                round_=round_.number,
-            )
+            target.label: TargetRunner(workspace, target, limits, slot=slot, cancelled=cancelled)
             for target in sampler.targets
         }
         for runner in self._runners.values():

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from feedbench.errors import InputError, TargetError
 from feedbench.sampling.corpus import WORKLOAD_NAME, corpus_size, read_corpus
-from feedbench.sampling.inputs import Input, Wanted, build_input
+from feedbench.sampling.inputs import Input, Wanted
 from feedbench.sampling.reach.choosing import find_reach
 from feedbench.sampling.records import Plan, Shard
 from feedbench.sampling.runner import TargetRunner
@@ -36,9 +36,7 @@ def planned_inputs(
     recorded = _recorded_cases(plan, named_dialects, wanted)
     wanted += recorded
     shard = plan.shard and replace(plan.shard, table_cases=len(wanted))
-    inputs = [
-        build_input(workspace, each, replay=each in recorded) for each in _share(wanted, shard)
-    ]
+    inputs = [Input(workspace, each, replay=each in recorded) for each in _share(wanted, shard)]
     return replace(public_plan(plan), shard=shard), inputs
 
 

@@ -9,7 +9,8 @@ import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError
-from typing import IO, Any, Self
+from dataclasses import dataclass, field
+from typing import IO, Any, NamedTuple, Self
 
 import psutil
 
@@ -37,36 +38,46 @@ class _EndedError(TargetError):
     """The process ended by itself, and not because it passed a limit."""
 
 
+class Slot(NamedTuple):
+    """A worker's place in a run. The default suits work that is no part of a round."""
+
+    round: int = 0
+    hash_seed: int = 0
+    cpu: int | None = None  # None: it is not pinned
+
+
+@dataclass(frozen=True)
+class WorkerSetup:
+    """All that it takes to start a target's process."""
+
+    workspace: Workspace
+    target: Target
+    limits: Limits
+    slot: Slot = field(default_factory=Slot)
+    cancelled: threading.Event = field(default_factory=threading.Event)
+
+
 class WorkerProcess:
     """A process in a target's interpreter that runs one of the worker's programs."""
 
     closed: bool
 
-    def __init__(
-        self,
-        workspace: Workspace,
-        target: Target,
-        program: Sequence[str],
-        limits: Limits,
-        variables: Mapping[str, str] | None = None,
-        cancelled: threading.Event | None = None,
-        cpu: int | None = None,
-    ) -> None:
-        self._workspace = workspace
+    def __init__(self, setup: WorkerSetup, program: Sequence[str]) -> None:
+        self._setup = setup
+        self._workspace = setup.workspace
         self.limits = Limits()  # the user's are for the target, not for its interpreter's start
         self._allowance = 0
-        self._cancelled = cancelled or threading.Event()
         # Until it greets us, none of the target's code has run. An exit is then the machine's
         # doing and may not recur, as when Windows fails to initialise a DLL.
         for attempts_left in reversed(range(_START_ATTEMPTS)):
             try:
-                self._start(target, program, variables or {}, cpu)
+                self._start(program)
                 break
             except TargetError as error:
                 if not (attempts_left and isinstance(error, _EndedError)):
-                    what = "program" if target.program else "interpreter"
+                    what = "program" if setup.target.program else "interpreter"
                     raise ImportFailedError(f"its {what} did not start: {error}") from error
-        self.limits = limits
+        self.limits = setup.limits
 
     def __enter__(self) -> Self:
         return self
@@ -96,14 +107,13 @@ class WorkerProcess:
         error = UnsupportedError if status == "unsupported" else TargetError
         raise error(self._workspace.anonymous(value))
 
-    def _start(
-        self, target: Target, program: Sequence[str], variables: Mapping[str, str], cpu: int | None
-    ) -> None:
+    def _start(self, program: Sequence[str]) -> None:
+        target, slot = self._setup.target, self._setup.slot
         self._errors = self._workspace.new_path(".log")
         with self._errors.open("wb") as errors:
-            variables = environment(self._workspace, target) | dict(variables)
+            variables = environment(self._workspace, target, slot.hash_seed)
             try:
-                self._tree = self._spawn(target, program, variables, errors)
+                self._tree = self._spawn(program, variables, errors)
             except OSError as error:  # a program's file may be no program
                 raise TargetError(error.strerror) from error
         self.process = self._tree.process
@@ -113,18 +123,15 @@ class WorkerProcess:
         pipe = self.process.stdout, self._lines
         threading.Thread(target=_read_replies, args=pipe, daemon=True).start()
         with self._closed_on_error():
-            _pin(self.process.pid, cpu)
+            _pin(self.process.pid, slot.cpu)
             self.pid = _own_pid(self.process.pid, replies.greeting(self.reply()))
-            _pin(self.pid, cpu)
+            _pin(self.pid, slot.cpu)
 
     def _spawn(
-        self,
-        target: Target,
-        program: Sequence[str],
-        variables: Mapping[str, str],
-        errors: IO[bytes],
+        self, program: Sequence[str], variables: Mapping[str, str], errors: IO[bytes]
     ) -> Any:
         """A `system.ProcessTree`, or what can pass for one."""
+        target = self._setup.target
         python = [target.python, launch.__file__, *program]
         return system.ProcessTree(
             target.program.command if target.program else python,
@@ -146,7 +153,7 @@ class WorkerProcess:
     def _next_line(self) -> bytes:
         """Empty once the process has ended."""
         deadline = time.monotonic() + self.limits.timeout
-        while not self._cancelled.is_set():
+        while not self._setup.cancelled.is_set():
             with contextlib.suppress(queue.Empty):
                 return self._lines.get(timeout=WATCH_SECONDS)
             if self.process.poll() is not None and self._lines.empty():
@@ -204,9 +211,9 @@ def _read_replies(output: IO[bytes], lines: queue.SimpleQueue[bytes]) -> None:
     lines.put(b"")
 
 
-def environment(workspace: Workspace, target: Target) -> dict[str, str]:
+def environment(workspace: Workspace, target: Target, hash_seed: int = 0) -> dict[str, str]:
     return os.environ | {
-        "PYTHONHASHSEED": "0",
+        "PYTHONHASHSEED": str(hash_seed),
         "PYTHONPATH": os.pathsep.join(target.python_path),
         "PYTHONPYCACHEPREFIX": str(workspace.bytecode),
         "PYTHONDONTWRITEBYTECODE": "" if workspace.can_cache_bytecode() else "1",

@@ -6,19 +6,19 @@ from typing import Any
 from feedbench.errors import ImportFailedError, ProtocolError, TargetError, UnsupportedError
 from feedbench.sampling import replies
 from feedbench.sampling.case_files import CaseFile
+from feedbench.sampling.processes import WorkerSetup
 from feedbench.sampling.workers import Worker
 from feedbench.targets.model import Target
-from feedbench.targets.workspace import Workspace
 from feedbench.worker.cases import CaseData, supported_options
 
 
 class ProgramWorker(Worker):
-    def __init__(self, workspace: Workspace, target: Target, *arguments: Any) -> None:
-        assert target.program
-        self._program = target.program
+    def __init__(self, setup: WorkerSetup) -> None:
+        assert setup.target.program
+        self._program = setup.target.program
         if self._program.failure:
             raise ImportFailedError(self._program.failure)
-        super().__init__(workspace, target, *arguments)
+        super().__init__(setup)
 
     def _load(self, target: Target) -> None:
         self._abilities = replies.read(super().ask("load"), replies.Abilities)

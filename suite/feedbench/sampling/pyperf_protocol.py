@@ -10,7 +10,7 @@ import pyperf
 
 from feedbench.errors import TargetError, UnsupportedError
 from feedbench.sampling.inputs import Input
-from feedbench.sampling.processes import WorkerProcess
+from feedbench.sampling.processes import WorkerProcess, WorkerSetup
 from feedbench.sampling.records import Cell, Round
 from feedbench.sampling.runner import TargetRunner, timed_parse
 from feedbench.sampling.sampler import Sampler
@@ -51,9 +51,9 @@ class PyperfSampler(Sampler):
             "lent_packages": lent,
         }
         job.write_text(json.dumps(order))
-        program, hash_seed = ["pyperf_worker", str(job), *_OPTIONS], self.hash_seed(round_.number)
         text, limits = input_.published, self.plan.limits
-        with WorkerProcess(self.workspace, target, program, limits, hash_seed) as process:
+        setup = WorkerSetup(self.workspace, target, limits, self.slot(round_.number))
+        with WorkerProcess(setup, ["pyperf_worker", str(job), *_OPTIONS]) as process:
             with at_import():
                 process.reply()
             parses = [timed_parse(text, process.reply(text.footprint)) for _ in range(WARM_UPS + 1)]

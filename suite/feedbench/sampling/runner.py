@@ -4,7 +4,6 @@ import contextlib
 import threading
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from functools import partial
 from typing import Any, NamedTuple
 
 import msgspec
@@ -14,6 +13,7 @@ from feedbench.errors import ImportFailedError, TargetError, UnsupportedError
 from feedbench.sampling.case_files import CaseFile
 from feedbench.sampling.cycles import PROBED_REQUESTS, confirmed_cycle
 from feedbench.sampling.inputs import Input
+from feedbench.sampling.processes import Slot, WorkerSetup
 from feedbench.sampling.programs import ProgramWorker
 from feedbench.sampling.quantities import QUANTITIES
 from feedbench.sampling.records import Behaviour, Build, Cell, Column, Limits, Sample
@@ -45,18 +45,15 @@ class TargetRunner:
         target: Target,
         limits: Limits,
         *,
-        cpu: int | None = None,
-        variables: Mapping[str, str] | None = None,
+        slot: Slot | None = None,
         cancelled: threading.Event | None = None,
-        round_: int = 0,
     ) -> None:
         self.workspace = workspace
         self.target = target
         self.timeout = limits.timeout  # for a parse; a job may shorten it to keep its budget
         self.import_error: ImportFailedError | None = None
-        kind = ProgramWorker if target.program else Worker
-        self._new_worker = partial(
-            kind, workspace, target, limits, cpu, variables, cancelled, round_
+        self._setup = WorkerSetup(
+            workspace, target, limits, slot or Slot(), cancelled or threading.Event()
         )
         self._worker: Worker | None = None
         self._described: Build | None = None
@@ -83,7 +80,7 @@ class TargetRunner:
         if not self._worker or self._worker.closed:
             self._uses.clear()
             try:
-                self._worker = self._new_worker()
+                self._worker = (ProgramWorker if self.target.program else Worker)(self._setup)
             except ImportFailedError as error:
                 self.import_error = error
                 raise

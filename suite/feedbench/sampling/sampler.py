@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from feedbench.errors import ImportFailedError, ProblemKind, TargetError, UnsupportedError
 from feedbench.sampling.corpus import public_message
 from feedbench.sampling.inputs import Input
+from feedbench.sampling.processes import Slot
 from feedbench.sampling.records import Cell, Plan, Problem, Round
 from feedbench.sampling.runner import TimedParse, as_sample
 from feedbench.sampling.scouting import Scouting
@@ -49,10 +50,9 @@ class Sampler(ABC):
     ) -> Generator[Round]:
         """Yield each round as it finishes. None is begun once `in_time` says no."""
 
-    def hash_seed(self, number: int) -> dict[str, str]:
-        """The same for every process of a round, and another in the next."""
-        seed = random.Random(f"{self.seed}/{number}").randrange(1, 1 << 32)
-        return {"PYTHONHASHSEED": str(seed)}
+    def slot(self, number: int, cpu: int | None = None) -> Slot:
+        """Every process of a round has the same hash seed, and the next round has another."""
+        return Slot(number, random.Random(f"{self.seed}/{number}").randrange(1, 1 << 32), cpu)
 
     def wanted(self, input_: Input, cells: Collection[Cell]) -> list[Target]:
         return [

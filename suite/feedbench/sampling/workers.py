@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import threading
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -14,10 +13,8 @@ from feedbench import system
 from feedbench.errors import ImportFailedError, TargetError, UnsupportedError
 from feedbench.sampling.case_files import CaseFile
 from feedbench.sampling.forking import WORTH_SHARING, ForkServers
-from feedbench.sampling.processes import WATCH_SECONDS, WorkerProcess
-from feedbench.sampling.records import Limits
+from feedbench.sampling.processes import WATCH_SECONDS, WorkerProcess, WorkerSetup
 from feedbench.targets.model import Target
-from feedbench.targets.workspace import Workspace
 from feedbench.worker.loading import Source
 
 Outcome = TypeVar("Outcome")
@@ -30,20 +27,11 @@ _STEADY_HEAP = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_
 class Worker(WorkerProcess):
     """A fresh process that has imported a target and takes requests. See `worker.server`."""
 
-    def __init__(
-        self,
-        workspace: Workspace,
-        target: Target,
-        limits: Limits,
-        cpu: int | None = None,
-        variables: Mapping[str, str] | None = None,
-        cancelled: threading.Event | None = None,
-        round_: int = 0,
-    ) -> None:
-        self._servers, self._round = workspace.shared(ForkServers), round_
-        super().__init__(workspace, target, ["server"], limits, variables, cancelled, cpu)
+    def __init__(self, setup: WorkerSetup) -> None:
+        self._servers = setup.workspace.shared(ForkServers)
+        super().__init__(setup, ["server"])
         with self._closed_on_error(), at_import():
-            self._load(target)
+            self._load(setup.target)
 
     def _load(self, target: Target) -> None:
         began = time.monotonic()
@@ -61,15 +49,11 @@ class Worker(WorkerProcess):
         return value
 
     def _spawn(
-        self,
-        target: Target,
-        program: Sequence[str],
-        variables: Mapping[str, str],
-        errors: IO[bytes],
+        self, program: Sequence[str], variables: Mapping[str, str], errors: IO[bytes]
     ) -> Any:
         variables = _STEADY_HEAP | dict(variables)
-        forked = self._servers.fork(target, self._round, variables, errors)
-        return forked or super()._spawn(target, program, variables, errors)
+        forked = self._servers.fork(self._setup.target, self._setup.slot.round, variables, errors)
+        return forked or super()._spawn(program, variables, errors)
 
     def _send(self, message: Any) -> None:
         assert self.process.stdin

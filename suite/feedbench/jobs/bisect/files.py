@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from feedbench.errors import TargetError, UnsupportedError
 from feedbench.sampling.inputs import Input
+from feedbench.sampling.processes import WorkerSetup
 from feedbench.sampling.records import Limits
 from feedbench.sampling.workers import Worker
 from feedbench.targets.model import Target
@@ -48,7 +49,7 @@ def parser_files(
     names: list[str] = []
     with (
         contextlib.suppress(TargetError, UnsupportedError),
-        Worker(workspace, target, limits) as worker,
+        Worker(WorkerSetup(workspace, target, limits)) as worker,
     ):
         worker.ask("parse", input_.small_requests(1))
         names = worker.ask("session.imported_files")

@@ -18,7 +18,7 @@ from feedbench.jobs.bisect.search import UnmeasurableError
 from feedbench.jobs.bisect.stopping import looks_at, until_one_leads
 from feedbench.progress import Progress
 from feedbench.result.model import Result
-from feedbench.sampling.inputs import Input, build_input
+from feedbench.sampling.inputs import Input
 from feedbench.sampling.planning import planned_inputs
 from feedbench.sampling.records import Case, Plan
 from feedbench.targets.commits import Commits
@@ -84,9 +84,7 @@ class CommitMeasurer:
                 targets,
                 list(map(self._input, cases)),
                 progress=bench.progress if len(cases) > 1 else None,
-                rule=rule,
-                looks=looks,
-                any_commit=targets != self._ends,
+                policy=pipeline.Policy(rule, looks, any_commit=targets != self._ends),
             )
             self._step_seconds.append((time.monotonic() - began) / len(cases))
             if self.journal:
@@ -132,5 +130,5 @@ class CommitMeasurer:
             kind = attrgetter("workload", "chunk", "dialect")
             like = next(i for i in self._input_by_case.values() if kind(i.case) == kind(case))
             smaller = like.wanted._replace(size=case.size)
-            self._input_by_case[case.name] = build_input(self._bench.workspace, smaller)
+            self._input_by_case[case.name] = Input(self._bench.workspace, smaller)
         return self._input_by_case[case.name]

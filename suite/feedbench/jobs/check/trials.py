@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from feedbench.errors import ProblemKind, TargetError, TimedOutError, UnsupportedError
 from feedbench.jobs.check.model import Feeding
-from feedbench.sampling.inputs import Input, Wanted, build_input
+from feedbench.sampling.inputs import Input, Wanted
 from feedbench.sampling.runner import TargetRunner
 from feedbench.targets.workspace import Workspace
 from feedbench_workloads import Turn, Workload
@@ -51,7 +51,7 @@ def trial_input(
 
     workload = Workload(wanted.workload.name, build)
     fed = wanted._replace(workload=workload, size=feeding.size, chunk=feeding.chunk)
-    return build_input(workspace, fed)
+    return Input(workspace, fed)
 
 
 def attempt(runner: TargetRunner, input_: Input) -> Attempt:

@@ -118,9 +118,11 @@ class Timings:
             inputs,
             folder=tonight.subfolder(name),
             progress=bench.progress,
-            rule=_briefly if commit == tonight.commit else _undecided,
-            table_size=table_size,
-            any_commit=commit != tonight.anchor or tonight.backfilled,
+            policy=pipeline.Policy(
+                rule=_briefly if commit == tonight.commit else _undecided,
+                table_size=table_size,
+                any_commit=commit != tonight.anchor or tonight.backfilled,
+            ),
         )
         for quantity in quantities:
             found = comparisons(result, quantity)

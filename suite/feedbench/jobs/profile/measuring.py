@@ -11,7 +11,7 @@ from feedbench.jobs.profile.instruments import profile_of
 from feedbench.jobs.profile.model import Profiles
 from feedbench.progress import Progress
 from feedbench.sampling.corpus import public_message
-from feedbench.sampling.inputs import Input, Wanted, build_input
+from feedbench.sampling.inputs import Input, Wanted
 from feedbench.sampling.planning import planned_cases, planned_inputs, public_plan, settled
 from feedbench.sampling.records import Cell, Plan
 from feedbench.sampling.runner import TargetRunner
@@ -40,7 +40,7 @@ def profiled_inputs(
         wanted, plan = planned_cases(plan), public_plan(plan)
         dialects = dict.fromkeys(each.dialect for each in wanted)
         groups = ([each for each in wanted if each.dialect == dialect] for dialect in dialects)
-        inputs = [build_input(workspace, _together(group, plan)) for group in groups]
+        inputs = [Input(workspace, _together(group, plan)) for group in groups]
     if empty := [each.case.workload for each in inputs if not each.case.characters]:
         raise InputError(f"the workload {empty[0]} has no text")
     return plan, inputs

@@ -4,7 +4,7 @@ import time
 from typing import NamedTuple
 
 from feedbench.errors import InputError
-from feedbench.sampling.inputs import Input, Wanted, build_input
+from feedbench.sampling.inputs import Input, Wanted
 from feedbench.sampling.planning import check_limits
 from feedbench.targets.workspace import Workspace
 
@@ -45,7 +45,7 @@ class Ladder:
         except InputError:
             return
         began = time.monotonic()
-        input_ = build_input(self._workspace, self._wanted._replace(size=size))
+        input_ = Input(self._workspace, self._wanted._replace(size=size))
         least = self.rungs[-1].input.case.characters * _LEAST_GROWTH if self.rungs else 1
         if input_.case.characters >= least:
             self.rungs.append(Rung(input_, time.monotonic() - began))

@@ -12,7 +12,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from feedbench.errors import TargetError
-from feedbench.sampling.inputs import Input, Wanted, build_input
+from feedbench.sampling.inputs import Input, Wanted
 from feedbench.sampling.reach.cover import Coverage, Line, fewest_dialects
 from feedbench.sampling.reach.model import Gap, Reach
 from feedbench.sampling.reach.probing import Prober
@@ -63,7 +63,7 @@ def _reach(
     on_all: Callable[[Callable[[Prober], None]], None],
 ) -> Reach:
     size = min(_TRACED_SIZE, *(wanted.size for wanted in table))
-    inputs = [build_input(workspace, wanted) for wanted in _in_every_dialect(table, size)]
+    inputs = [Input(workspace, wanted) for wanted in _in_every_dialect(table, size)]
     on_all(lambda prober: prober.trace_table(inputs))
     files = {file for prober in probers for file in prober.parser_files()}
     on_all(lambda prober: prober.read_code(files))
@@ -78,7 +78,7 @@ def _reach(
     nearest = _nearest(coverages, chosen, missed)
     tried = {input_.wanted for input_ in inputs}
     others = [each for each in _other_cases(table[0], nearest, size) if each not in tried]
-    builders = [cache(partial(build_input, workspace, wanted)) for wanted in others]
+    builders = [cache(partial(Input, workspace, wanted)) for wanted in others]
     on_all(lambda prober: prober.find_routes(missed, builders))
     set_up = {line for prober in probers for line in _set_up(prober, missed, chosen)}
     gaps = [gap for prober in probers for gap in _gaps(prober, missed, set_up)]
