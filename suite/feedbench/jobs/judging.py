@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Self
 
 from feedbench.errors import ImportFailedError, InputError, TargetError, UnsupportedError
-from feedbench.jobs.faults import Blame, Fault, first_version
+from feedbench.jobs.faults import Blame, Fault, first_version, is_published
 from feedbench.sampling.case_files import CaseFile
 from feedbench.sampling.inputs import Input
 from feedbench.sampling.records import Build, Limits
@@ -41,7 +41,7 @@ class Judge:
         identity = runner.target.identity
         blame: Blame = "change"
         earlier = self._earlier(identity)
-        if not earlier and (self._has_later(identity) or _is_published(identity)):
+        if not earlier and (self._has_later(identity) or is_published(identity)):
             blame = "project"
         elif earlier := earlier or self._runner_of_head(runner.target):
             with contextlib.suppress(TargetError, UnsupportedError):
@@ -100,9 +100,3 @@ def known_builds(runners: Sequence[TargetRunner]) -> dict[str, Build]:
             if build := runner.build:
                 builds[runner.target.label] = build
     return builds
-
-
-def _is_published(identity: Identity) -> bool:
-    """A peer or a commit: what it gets wrong is not the user's doing."""
-    is_peer = identity.kind == "installed" and identity.name == identity.project
-    return is_peer or bool(identity.commit and not identity.edited)

@@ -5,11 +5,10 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from msgspec.structs import replace
-
 from feedbench.jobs.faults import limits_block, lone_dialect
 from feedbench.jobs.scale import growth
 from feedbench.jobs.scale.curves import Curve, curves
+from feedbench.jobs.scale.leads import profile_command
 from feedbench.jobs.scale.model import USUAL_PLAN, WIDE_CHUNKS, Scaling
 from feedbench.report import wording
 from feedbench.report.command import repeating_command
@@ -29,10 +28,7 @@ from feedbench.report.document import (
     marked,
 )
 from feedbench.report.reach import reach_blocks
-from feedbench.sampling.records import Plan
 from feedbench.units import count, rough_size
-from feedbench_workloads import WORKLOADS
-from feedbench_workloads.dialects import DEFAULT_DIALECT
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -47,7 +43,6 @@ _METHOD = (
     " The exponent and its 95% interval are fitted to the four largest sizes. Superlinear means"
     " that the cost of a character kept rising, further than caches explain."
 )
-_PROFILED_SECONDS = 1  # a profile takes about ten parses
 _PLAINLY_STEEP = 1.25  # an interval that starts above this explains a superlinear verdict
 _MOST_ROWS = 24  # beyond this, each dialect shows only its worst curve
 
@@ -228,24 +223,8 @@ def _leads(result: Scaling, found: Sequence[Curve]) -> Iterator[str]:
     """For each target, the command that profiles the curve that passes a second soonest."""
     for target in result.targets:
         steep = [c for c in found if c.target == target.label and c.growth == "superlinear"]
-        if not steep:
-            continue
-        worst = max(steep, key=_badness)
-        chunk = WIDE_CHUNKS if worst.shows_only_wide else worst.chunk
-        ladder = worst.workload, worst.dialect, chunk
-        cases = [c for c in result.cases if (c.workload, c.dialect, c.chunk) == ladder]
-        quick = sum(point.seconds < _PROFILED_SECONDS for point in worst.deciding_points)
-        files = [name for name in result.plan.workloads if name.endswith(".py")]
-        plan = Plan(
-            workloads=[worst.workload] if worst.workload in WORKLOADS else files,
-            dialects=[] if worst.dialect == DEFAULT_DIALECT else [worst.dialect],
-            sizes=[cases[max(quick - 1, 0)].size],
-            chunks=[chunk],
-            tokenizer=result.plan.tokenizer,
-            limits=result.plan.limits,
-        )
-        usual = Plan(workloads=[], sizes=[], chunks=USUAL_PLAN.chunks)
-        yield repeating_command("profile", replace(result, targets=[target], plan=plan), usual)
+        if steep:
+            yield profile_command(result, max(steep, key=_badness))
 
 
 def _plots(result: Scaling, found: Sequence[Curve], by_dialect: bool) -> Iterator[Block]:
