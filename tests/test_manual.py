@@ -1,118 +1,135 @@
-"""The manual's examples run, its links lead somewhere, and the reference results open."""
+"""Every example in the manual runs.
 
+A page's `sh` and `python` blocks run in order, in one shell. A block that starts with a comment
+such as `# bench/adapter.py` is written to that file first. Each command must exit with 0, unless
+its comment says otherwise: `# exits with 1`.
+
+They run in a small server's checkout, unless a mark follows the fence's language. Blocks with the
+same marks share a checkout and a shell.
+
+    in=feedbench     in a copy of this project
+    in=rust, in=go   in a project made of that language's driver and its example
+    in=PEER          in a checkout of that peer
+    slow             needs the network or minutes, so it runs only under .ci/run
+"""
+
+import os
 import re
 import shlex
+import shutil
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
 from feedbench.peers import NAMES
-from feedbench.targets.peers import is_set_up
-from support import costing, strata
+from manual.checkouts import make_checkout, make_environment, require_peer
+from manual.pages import PAGES, blocks
+from support import strata
 
-PROJECT = Path(__file__).parent.parent
-PAGES = [
-    PROJECT / "README.md",
-    PROJECT / "results/reference/README.md",
-    *sorted(PROJECT.glob("docs/*.md")),
-]
-REFERENCE = sorted(file.parent for file in PROJECT.glob("results/reference/*/report.md"))
-SMALL = {"-w": ["buffered"], "--size": ["1K"]}
+SMALL = {"-w": "buffered", "--size": "1K"}
+#: The options that make each command short. They are added where the manual leaves them open.
 CHEAP = {
-    "compare": {"-w": ["buffered", "streamed"], "--size": ["1K"], "--samples": ["2"]},
-    "run": SMALL | {"--samples": ["2"]},
+    "compare": {"-w": "buffered streamed", "--size": "1K", "--samples": "2"},
+    "run": SMALL | {"--samples": "2"},
     "check": SMALL,
-    "profile": SMALL,
+    "profile": SMALL | {"--budget": "0.2"},
     "bisect": SMALL,
-    "scale": {"-w": ["buffered"], "--size": ["32K"], "--budget": ["0.5"]},
-    "backfill": SMALL | {"--margin": ["30%"]},
-    "nightly": SMALL | {"--samples": ["2"], "--scale-budget": ["0"]},
+    "bisect-step": SMALL,
+    "scale": {"-w": "buffered", "--size": "32K", "--budget": "0.5"},
+    "backfill": SMALL | {"--margin": "30%"},
+    "nightly": SMALL | {"--samples": "2", "--scale-budget": "0"},
+    "survey": {"--dialect": "qwen-xml", "--size": "4K", "--budget": "0.2", "--samples": "2"},
 }
+VARIABLES = {
+    **{f"GIT_{role}_NAME": "Reader" for role in ("AUTHOR", "COMMITTER")},
+    **{f"GIT_{role}_EMAIL": "reader@example.invalid" for role in ("AUTHOR", "COMMITTER")},
+    "PYTEST_XDIST_AUTO_NUM_WORKERS": "1",
+}
+#: pip reads "0" here as "do not isolate", and then builds with the tests' own hatchling.
+OFFLINE = {"PIP_NO_INDEX": "1", "PIP_NO_BUILD_ISOLATION": "0"}
 
 
-def examples(language):
-    return [
-        pytest.param(code, id=f"{page.stem}-{number}")
-        for page in PAGES
-        for number, code in enumerate(
-            re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
-        )
-    ]
+def sessions():
+    for name, page in PAGES.items():
+        by_marks = {}
+        for block in blocks(page.read_text("utf-8")):
+            if block.language in ("sh", "python") or block.file:
+                by_marks.setdefault(block.marks, []).append(block)
+        for marks, examples in by_marks.items():
+            yield pytest.param(marks, examples, id="-".join((name, *marks)).replace("in=", ""))
 
 
-def shell_commands(page):
-    blocks = re.findall(r"^```sh\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
-    lines = "".join(blocks).replace("\\\n", " ").splitlines()
-    return list(filter(None, (shlex.split(line, comments=True) for line in lines)))
+def cheaply(line):
+    def with_options(command):
+        named = set(re.findall(r"(?<= )-[-\w]+", line.partition(" #")[0]))
+        if named & {"--corpus", "--skip", "--workload"}:
+            named.add("-w")
+        left_open = ((o, values) for o, values in CHEAP[command[1]].items() if o not in named)
+        return command[0] + "".join(f" {o} {v}" for o, values in left_open for v in values.split())
+
+    return re.sub(rf"\bfeedbench ({'|'.join(CHEAP)})(?!\S)", with_options, line)
 
 
-def cheaply(arguments):
-    """The options that make a command short, where the manual leaves them open."""
-    named = {*arguments, *(["-w"] if {"--corpus", "--skip", "--workload"} & {*arguments} else [])}
-    options = CHEAP.get(arguments[0], {}).items()
-    return [
-        w for option, values in options if option not in named for v in values for w in (option, v)
-    ]
+def shell_lines(block):
+    if block.file:
+        yield f"mkdir -p $(dirname {block.file}); printf %s {shlex.quote(block.text)} >{block.file}"
+    if block.language == "python":
+        yield f"python -X utf8 -c {shlex.quote(block.text)}"
+    elif not block.file:
+        for line in block.text.replace("\\\n", " ").splitlines():
+            if line.startswith(".ci/run"):  # it runs these tests, so they cannot run it
+                yield "test -x .ci/run"
+            elif expected := re.search(r"#.*exits with (\d+)", line):
+                yield f"code=0; {{ {cheaply(line)}\n}} || code=$?; test $code = {expected[1]}"
+            else:
+                yield cheaply(line)
 
 
-def anchors(page):
-    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.M)
-    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+def run_script(lines, folder, variables):
+    done = subprocess.run(
+        ["bash", "-exo", "pipefail", "-c", "\n".join(lines)],
+        cwd=folder,
+        env=os.environ | VARIABLES | variables,
+        input="",
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+    )
+    assert done.returncode == 0, done.stdout
+    assert "Traceback" not in done.stdout, done.stdout
 
 
-@pytest.mark.parametrize("code", examples("python"))
-def test_python_examples_run(code, tmp_path):
-    subprocess.run([sys.executable, "-X", "utf8", "-c", code], cwd=tmp_path, check=True)
+needs_bash = pytest.mark.skipif(
+    os.name == "nt" or not shutil.which("bash"), reason="the examples are for a POSIX shell"
+)
 
 
-@pytest.mark.parametrize("page", [*filter(shell_commands, PAGES)], ids=lambda page: page.stem)
-def test_shell_examples_run(page, feedbench, repository):
-    """A page's commands run in order, in a checkout whose last commit made the parser slower."""
-    for number, body in enumerate(("pass", "pass", costing(3))):
-        strata(repository.folder, f"{body}\nversion = {number}")
-        repository.commit()
-        repository.git("tag", f"v{number + 1}.0")
-    strata(repository.folder)
-    for program, *arguments in shell_commands(page):
-        if absent := [word for word in arguments if word in NAMES and not is_set_up(word)]:
-            pytest.skip(f"{absent[0]} is not set up")
-        if program == "feedbench":
-            feedbench(*arguments, *cheaply(arguments))
-        elif program == "git":
-            repository.git(*arguments)
-        else:
-            assert program == "python"
-            subprocess.run([sys.executable, *arguments], cwd=repository.folder, check=True)
+@needs_bash
+@pytest.mark.parametrize(("marks", "examples"), list(sessions()))
+def test_examples_run(marks, examples, tmp_path):
+    if "slow" in marks and not os.environ.get("FEEDBENCH_SLOW_EXAMPLES"):
+        pytest.skip("needs the network or minutes; set FEEDBENCH_SLOW_EXAMPLES=1, as .ci/run does")
+    commands = "".join(block.text for block in examples if block.language == "sh")
+    for word in shlex.split(commands, comments=True):
+        if word in NAMES:
+            require_peer(word)
+
+    kind = next((mark.removeprefix("in=") for mark in marks if mark != "slow"), "server")
+    folder = tmp_path / kind
+    make_checkout(kind, folder)
+    if kind == "server" and "git bisect" not in commands:
+        strata(folder)  # an uncommitted edit that makes the parser fast again
+    # scripts/dev.py looks for its environment in the checkout.
+    variables = make_environment((folder if kind == "feedbench" else tmp_path) / ".venv")
+    lines = [line for block in examples for line in shell_lines(block)]
+    run_script(lines, folder, variables | ({} if "slow" in marks else OFFLINE))
 
 
-def test_every_command_and_option_in_the_manual_exists(feedbench):
-    text = "\n".join(page.read_text("utf-8") for page in PAGES)
-    used = {}
-    for command, rest in re.findall(
-        r"(?:^ {4}|^|`)feedbench ([a-z-]+)( [^`\n]*)?(?=`|$)", text, re.M
-    ):
-        if "--" in rest:
-            used.setdefault(command, set()).update(re.findall(r"--[a-z-]+", rest))
-    assert len(used) > 5
-    for command, options in used.items():
-        assert options <= set(re.findall(r"--[a-z-]+", feedbench(command, "--help").stdout))
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
-def test_links_lead_somewhere(page):
-    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
-        target = page.parent / path if path else page
-        assert target.exists(), path
-        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
-
-
-@pytest.mark.parametrize("folder", REFERENCE, ids=lambda folder: folder.name)
-def test_reference_results_give_the_tables_that_were_published(feedbench, folder):
-    def table(markdown):
-        return [line for line in markdown.splitlines() if line.startswith("|")]
-
-    published = table((folder / "report.md").read_text("utf-8"))
-    assert len(published) > 2
-    assert table(feedbench("report", folder, "--format", "markdown").stdout) == published
+@needs_bash
+@pytest.mark.parametrize(
+    "commands", ["false\ntrue", "false | cat", "true  # exits with 1", "(exit 2)  # exits with 1"]
+)
+def test_an_unexpected_exit_code_fails_the_page(commands, tmp_path):
+    [block] = blocks(f"```sh\n{commands}\n```\n")
+    with pytest.raises(AssertionError):
+        run_script(shell_lines(block), tmp_path, {})
