@@ -17,6 +17,14 @@ from feedbench.targets.workspace import Workspace
 from support import GitRepository
 
 
+@pytest.fixture(autouse=True, scope="session")
+def _wide_terminal():
+    """So that no line break falls inside a phrase that a test looks for."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("COLUMNS", "10000")
+        yield
+
+
 @pytest.fixture
 def feedbench(tmp_path):
     """Run the command as a user would, in `tmp_path`, and check its exit code."""

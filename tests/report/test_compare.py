@@ -162,6 +162,11 @@ def test_list_names_the_workloads_and_targets(feedbench):
     assert "Workloads, -w hostile" in feedbench("list").stdout
 
 
+def test_a_piped_table_fits_eighty_columns(feedbench, monkeypatch):
+    monkeypatch.delenv("COLUMNS")
+    assert 70 < max(map(len, feedbench("list").stdout.splitlines())) <= 80
+
+
 def test_a_failure_on_a_corpus_does_not_quote_it(measured, tmp_path):
     write(tmp_path / "turns.jsonl", '{"text": "my secret", "calls": []}\n')
     strata(tmp_path / "own", "def feed(self, text): raise ValueError(text)")

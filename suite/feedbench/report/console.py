@@ -1,7 +1,6 @@
 """A document in the terminal."""
 
-import os
-import sys
+import shutil
 from collections.abc import Iterator, Sequence
 
 import rich.box
@@ -45,9 +44,8 @@ class _Console(Console):
 
 
 def show(document: Document) -> None:
-    # A pipe has no width, and a row that is wrapped or cut there is lost to grep.
-    width = None if sys.stdout.isatty() or "COLUMNS" in os.environ else 10_000
-    console, footnotes = _Console(width=width), Footnotes()
+    """As wide as COLUMNS says, or else as the terminal. A pipe or a file gets 80 columns."""
+    console, footnotes = _Console(width=shutil.get_terminal_size().columns), Footnotes()
     for place, block in enumerate(shown(document.blocks, "terminal")):
         parts = list(_parts(block, footnotes, console.width))
         for number, part in enumerate(parts):
@@ -90,9 +88,9 @@ def _list(items: Sequence[tuple[str, rich.text.Text]]) -> rich.table.Table:
 
 
 def _tables(table: Table, footnotes: Footnotes, width: int) -> Iterator[rich.table.Table]:
-    """Columns that do not fit go on in another table."""
+    """If it is too wide, cells break at their gaps; then columns go on in another table."""
     columns, cells = table.filled()
-    for gap in " \n":
+    for gap in (" ", "\n"):
         rows = [[_text(cell.text, footnotes, gap=gap) for cell in row] for row in cells]
         widths = [_least_width(each, [row[n] for row in rows]) for n, each in enumerate(columns)]
         if _needed(widths) <= width:
