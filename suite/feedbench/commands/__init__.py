@@ -28,6 +28,7 @@ COMMANDS = {
     "check": "check:check",
     "scale": "scale:scale",
     "profile": "profile:profile",
+    "survey": "survey:survey",
     "bisect": "bisect:bisect",
     "bisect-step": "bisect:bisect_step",
     "nightly": "nightly:nightly",

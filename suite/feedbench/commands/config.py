@@ -24,6 +24,7 @@ _ALTERNATIVES = ({"workload", "corpus"}, {"entry", "adapter", "program"})
 _OWN_MEANING = {
     "scale": {"size", "budget"},
     "profile": {"budget"},
+    "survey": {"size", "budget", "dialect"},
     "reproduce": {"workload", "corpus", "tokenizer"},
     "merge": {"platform"},
 }

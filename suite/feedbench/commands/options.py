@@ -66,6 +66,11 @@ CorpusOption = Annotated[
     Path | None,
     Option(metavar="FILE", help="Replay recorded output, as JSON Lines; alone, unless with -w."),
 ]
+Tokenizer = Annotated[
+    str | None,
+    Option(metavar="NAME", help="Feed real tokens: a tokenizer.json, or a Hugging Face model."),
+]
+Exact = Annotated[bool, Option("--exact", help="Take no part of the plan from [tool.feedbench].")]
 FormatOption = Annotated[Format, Option(help="What standard output gets.")]
 FailOnSlower = Annotated[
     bool, Option("--fail-on-slower", help="Exit with 1 if any case is slower.")
@@ -125,13 +130,8 @@ class InputOptions:
         ),
     ] = None
     chunk: Chunks = None
-    tokenizer: Annotated[
-        str | None,
-        Option(metavar="NAME", help="Feed real tokens: a tokenizer.json, or a Hugging Face model."),
-    ] = None
-    exact: Annotated[
-        bool, Option("--exact", help="Take no part of the plan from [tool.feedbench].")
-    ] = False
+    tokenizer: Tokenizer = None
+    exact: Exact = False
 
     def over(self, usual: Plan, limits: Limits, corpus: Path | None = None) -> Plan:
         """`sampling.planning.planned_inputs` settles the chunking, if none was asked for."""
@@ -182,13 +182,11 @@ class SamplingOptions:
     ] = None
 
     def plan(self, cases: CaseOptions, limits: Limits, corpus: Path | None = None) -> Plan:
-        if self.samples is not None and not 1 <= self.samples <= MAX_SAMPLES:
-            raise InputError(f"--samples must be from 1 to the limit of {MAX_SAMPLES:,}")
         published = self.protocol is Protocol.PYPERF
         return replace(
             cases.plan(limits, corpus),
             protocol=self.protocol.value,
-            samples=self.samples or (PUBLISHED_SAMPLES if published else None),
+            samples=sample_count(self.samples) or (PUBLISHED_SAMPLES if published else None),
             margin=parse_percent(self.margin),
             budget=seconds("--budget", self.budget),
             shard=None if self.shard is None else _parse_shard(self.shard),
@@ -209,6 +207,12 @@ def _parse_shard(text: str) -> Shard:
     if not match or not 1 <= int(match[1]) <= int(match[2]):
         raise InputError(f"{text!r} is not a shard; write I/N with I from 1 to N, such as 2/3")
     return Shard(int(match[1]), int(match[2]))
+
+
+def sample_count(samples: int | None) -> int | None:
+    if samples is not None and not 1 <= samples <= MAX_SAMPLES:
+        raise InputError(f"--samples must be from 1 to the limit of {MAX_SAMPLES:,}")
+    return samples
 
 
 def seconds(option: str, value: float) -> float:

@@ -13,7 +13,17 @@ from feedbench.result import store
 Model = TypeVar("Model")
 
 #: The jobs whose folders `report` renders. A folder that holds several is the first of them.
-KINDS = ("history", "nightly", "bisect", "reproduce", "check", "scale", "profile", "compare")
+KINDS = (
+    "history",
+    "nightly",
+    "bisect",
+    "reproduce",
+    "check",
+    "scale",
+    "profile",
+    "survey",
+    "compare",
+)
 
 
 @dataclass(frozen=True)
