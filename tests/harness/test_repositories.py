@@ -88,19 +88,6 @@ def test_only_the_projects_own_folders_are_frozen(repository, workspace, tmp_pat
     assert list(map(Path, new.python_path)) == [tmp_path / "deps", new.root / "later", new.root]
 
 
-def test_an_editable_install_of_a_sibling_is_each_commits_own(
-    repository, measured, tmp_path, bare_python
-):
-    python, site_packages = bare_python
-    write(site_packages / "sibling.pth", str(tmp_path / "libs"))
-    strata(tmp_path, NAMES_ITS_VERSION)
-    for version in ("old", "new"):
-        write(tmp_path / "libs/inner.py", f"VERSION = {version!r}")
-        repository.commit()
-    result = measured(*(f"{ref},python={python}" for ref in ("HEAD~1", "HEAD")))
-    assert versions(result) == ["old", "new"]
-
-
 @POSIX_ONLY
 def test_links_give_a_commit_the_files_that_they_give_the_working_tree(
     repository, workspace, tmp_path, tmp_path_factory

@@ -2,6 +2,9 @@
 
 from typing import NamedTuple
 
+#: In a frozen root: the copy of each module that an editable install finds in the working tree.
+REDIRECTS_FILE = ".redirects.json"
+
 
 class Layout(NamedTuple):
     marker: str  # a file, relative to the project's top, that shows it is this project

@@ -14,7 +14,7 @@ from feedbench.peers import definition, owner_of
 from feedbench.targets import interpreters, programs
 from feedbench.targets.discovery import CALLSTREAM, find_layout
 from feedbench.targets.git import Repository
-from feedbench.targets.import_paths import frozen_python_path, users_python_path
+from feedbench.targets.import_paths import freeze_imports, users_python_path
 from feedbench.targets.layout import Layout
 from feedbench.targets.model import Identity, Kind, Target
 from feedbench.targets.peers import PEERS
@@ -144,7 +144,7 @@ def _frozen(spec: Spec, identity: Identity, tree: Tree, start: str, workspace: W
     root = workspace.new_path()
     tree.freeze(layout, root, workspace.frozen_blobs)
     python = interpreters.choose(spec.python, layout, root)
-    python_path = frozen_python_path(tree, layout, python, root)
+    python_path = freeze_imports(tree, layout, python, root)
     workspace.share_bytecode(root)
     return _target(identity, python, _own_adapter(layout, workspace), root, python_path)
 

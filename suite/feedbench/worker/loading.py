@@ -11,6 +11,7 @@ from typing import Any, TypedDict
 
 from feedbench.errors import TargetError
 from feedbench.worker.adapters import Adapter, stand_ins
+from feedbench.worker.redirects import redirect_imports
 
 _USERS_ADAPTER = "feedbench_user_adapter"
 
@@ -29,6 +30,7 @@ def load_adapter(source: Source) -> Adapter:
     if root:
         sys.path.insert(0, root)
         sys.meta_path.insert(0, _RootFirst(root, package))
+        redirect_imports(root, source["adapter"])
     stand_ins.prepare_imports(package)
     adapter: Adapter
     if source["adapter"]:
