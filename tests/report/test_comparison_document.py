@@ -124,6 +124,15 @@ def test_a_matrix_is_a_heat_map():
     assert by_change["2.00× slower"][1] < by_change["18.0× slower"][1]
 
 
+def test_a_matrix_too_wide_for_the_page_is_split_with_its_keys():
+    labels = [f"t{number}" for number in range(15)]
+    made = document(made_up({"a": 2}, labels=labels, sizes=[1024], rounds=2))
+    heads = re.findall(r'"stacked">\s*<thead>(.*)</thead>', html.render(made, lambda plot: b""))
+    first, second = (re.findall(r">([^<]+)</th>", head) for head in heads)
+    assert first == ["Workload", "Size", "old", *labels[:7]]
+    assert second == ["Workload", "Size", *labels[7:]]
+
+
 def test_users_text_stays_text(tmp_path):
     label = HOSTILE[:40]
     result = troubled(

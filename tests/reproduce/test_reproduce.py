@@ -78,7 +78,10 @@ def test_folders_are_used_once_named_and_other_code_is_told(feedbench, stored, t
     assert "'new' is a folder" in refusal and "'old'" not in refusal
     assert "'old', 'new'" in feedbench("reproduce", theirs, new, exits=2).stderr
 
-    assert "1 held" in feedbench("reproduce", theirs, old, new).stdout
+    more = ("--samples", "8", "--budget", "70", "--out", "ours")
+    assert "1 held" in feedbench("reproduce", theirs, old, new, *more).stdout
+    ours = manifest.load(tmp_path / "ours")
+    assert (ours.rounds, ours.plan.budget) == (8, 70)
     done = feedbench("reproduce", theirs, f"new={old}", f"old={old}", "--fail-unless-held", exits=1)
     assert "did not hold; other source" in done.stdout and "source of new differs" in done.stdout
 
@@ -154,10 +157,8 @@ def test_nothing_that_the_project_does_not_configure_is_used_unasked(tmp_path, m
     for folder in (outside, project.folder / "unpacked"):
         write(strata(folder, trap) / "trap.py", trap)
     write(outside / "corpus.jsonl", '{"text": "private", "calls": []}')
-    theirs, (target, plan) = (
-        shutil.copytree(RELEASED / "run", tmp_path / "theirs"),
-        UNTRUSTED[trick],
-    )
+    theirs = shutil.copytree(RELEASED / "run", tmp_path / "theirs")
+    target, plan = UNTRUSTED[trick]
     if target.get("name") == "{outside}":
         target = target | {"name": str(outside)}
     edit(theirs, {"commit": commit} | target, plan)

@@ -25,10 +25,10 @@ _OWN_MEANING = {
     "scale": {"size", "budget"},
     "profile": {"budget"},
     "survey": {"size", "budget", "dialect"},
-    "reproduce": {"workload", "corpus", "tokenizer"},
+    "reproduce": {"workload", "corpus", "tokenizer", "budget", "samples"},
     "merge": {"platform"},
 }
-# With --exact the command line is the whole plan. These only say where things are.
+# The settings that still apply with --exact, since they are no part of the plan.
 _BESIDE_THE_PLAN = {"python", "entry", "adapter", "build", "program", "out", "format"}
 
 
@@ -45,7 +45,10 @@ class _Default(NamedTuple):
 
 
 def configured(names: Collection[str], load: Callable[[str], Command]) -> type[TyperCommand]:
-    """The class for commands that heed the file. `load` gives any of `names` with flat options."""
+    """A Typer command class that takes its defaults from the settings.
+
+    `names` are all the commands, and `load` gives the function of one, with its groups flattened.
+    """
 
     class Configured(TyperCommand):
         def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
@@ -185,7 +188,7 @@ def _described(kind: Any) -> str:
 
 
 def _is_blamed(default: _Default, message: str) -> bool:
-    """A value is refused where it is used, by a message that names its option or quotes it."""
+    """Whether an error is about this setting: it names the option, or quotes the value."""
     return message.startswith(f"--{default.key} ") or any(
         repr(value) in message for value in _texts(default.value)
     )

@@ -3,10 +3,11 @@
 from pathlib import Path
 from typing import Annotated
 
+from msgspec.structs import replace
 from typer import Argument, Option
 
 from feedbench.commands.config import project_setting
-from feedbench.commands.options import OutputOptions, TargetOptions
+from feedbench.commands.options import OutputOptions, TargetOptions, sample_count, seconds
 from feedbench.commands.received import refuse_its_settings
 
 
@@ -25,10 +26,17 @@ def reproduce(
     *,
     workload: Annotated[
         list[str] | None,
-        Option("--workload", "-w", metavar="FILE.py", help="Your copy of a workload file of it."),
+        Option("--workload", "-w", metavar="FILE.py", help="Your copy of its workload file."),
     ] = None,
     corpus: Annotated[Path | None, Option(metavar="FILE", help="Your copy of its corpus.")] = None,
     tokenizer: Annotated[str | None, Option(metavar="NAME", help="Its tokenizer.")] = None,
+    budget: Annotated[
+        float | None,
+        Option(metavar="SECONDS", help="When to give up on a claim.", show_default="the result's"),
+    ] = None,
+    samples: Annotated[
+        int | None, Option(metavar="N", help="A fixed count.", show_default="the result's")
+    ] = None,
     targets: TargetOptions,
     output: OutputOptions,
     fail_unless_held: Annotated[
@@ -60,7 +68,13 @@ def reproduce(
         corpus=str(corpus) if corpus else None,
         tokenizer=tokenizer,
     )
-    plan, [shared] = local_plan(original.plan, trusted, targets.limits()), targets.specs([None])
+    plan = local_plan(original.plan, trusted, targets.limits())
+    plan = replace(
+        plan,
+        budget=plan.budget if budget is None else seconds("--budget", budget),
+        samples=sample_count(samples) or plan.samples,
+    )
+    [shared] = targets.specs([None])
 
     def measure(run: Run[Reproduction]) -> Reproduction:
         found = local_targets(original.targets, named or [], shared, trusted, run.workspace)

@@ -29,7 +29,7 @@ def command_line(verb: str, arguments: Sequence[str], options: Options | None = 
 
 
 def repeating_command(verb: str, result: Result, usual: Plan = USUAL_PLAN) -> str:
-    """`usual` is the plan of the command with no options."""
+    """The command that repeats this result. `usual` is its plan when it is given no options."""
     words = [target_word(each, result.builds.get(each.label)) for each in result.targets]
     return command_line(verb, words, plan_options(result.plan, usual))
 
@@ -39,13 +39,14 @@ def reproducing_command(result: Result) -> str:
 
 
 def setup_commands(targets: Sequence[Identity]) -> list[str]:
-    """What gives these targets their environments: one line, or none."""
+    """The `setup` command that these targets need, if they need one."""
     projects = (each.name if each.kind == "installed" else each.project for each in targets)
     peers = [name for name in dict.fromkeys(projects) if name and name in NAMES]
     return [command_line("setup", peers)] if peers else []
 
 
 def target_word(target: Identity, build: Build | None = None) -> str:
+    """What a user would type to name this target."""
     if target.kind == "folder":
         inside = target.name.partition("/")[0] not in ("", ".", "..")
         word = f"./{target.name}" if inside else target.name
@@ -64,7 +65,7 @@ def target_word(target: Identity, build: Build | None = None) -> str:
 
 
 def plan_options(plan: Plan, usual: Plan = USUAL_PLAN) -> Options:
-    """Those that differ from `usual`, and the flag that keeps a project's defaults out of it."""
+    """The options in which `plan` differs from `usual`, and --exact to keep settings out."""
     asked, defaults = _option_values(plan), _option_values(usual)
     if plan.corpus:
         defaults["-w"] = []

@@ -15,7 +15,7 @@ from feedbench.report.document import (
     Code,
     Column,
     Document,
-    Footnotes,
+    FootnoteNumbers,
     Heading,
     Notes,
     Paragraph,
@@ -45,7 +45,7 @@ class _Console(Console):
 
 def show(document: Document) -> None:
     """As wide as COLUMNS says, or else as the terminal. A pipe or a file gets 80 columns."""
-    console, footnotes = _Console(width=shutil.get_terminal_size().columns), Footnotes()
+    console, footnotes = _Console(width=shutil.get_terminal_size().columns), FootnoteNumbers()
     for place, block in enumerate(shown(document.blocks, "terminal")):
         parts = list(_parts(block, footnotes, console.width))
         for number, part in enumerate(parts):
@@ -57,7 +57,7 @@ def show(document: Document) -> None:
             console.print(_list([(f"({n})", _text(text, footnotes)) for n, text in notes]))
 
 
-def _parts(block: Block, footnotes: Footnotes, width: int) -> Iterator[RenderableType]:
+def _parts(block: Block, footnotes: FootnoteNumbers, width: int) -> Iterator[RenderableType]:
     match block:
         case Heading():
             yield _text(block.text, footnotes, "bold")
@@ -71,7 +71,9 @@ def _parts(block: Block, footnotes: Footnotes, width: int) -> Iterator[Renderabl
             yield from _tables(block, footnotes, width)
 
 
-def _text(text: Text, footnotes: Footnotes, style: str = "", gap: str = " ") -> rich.text.Text:
+def _text(
+    text: Text, footnotes: FootnoteNumbers, style: str = "", gap: str = " "
+) -> rich.text.Text:
     line = rich.text.Text(style=style, overflow="fold")
     for span in spans(text):
         line.append(gap if span == GAP else printable(span.text), _STYLES.get(span.style))
@@ -87,7 +89,7 @@ def _list(items: Sequence[tuple[str, rich.text.Text]]) -> rich.table.Table:
     return grid
 
 
-def _tables(table: Table, footnotes: Footnotes, width: int) -> Iterator[rich.table.Table]:
+def _tables(table: Table, footnotes: FootnoteNumbers, width: int) -> Iterator[rich.table.Table]:
     """If it is too wide, cells break at their gaps; then columns go on in another table."""
     columns, cells = table.filled()
     for gap in (" ", "\n"):

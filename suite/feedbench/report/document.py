@@ -19,7 +19,7 @@ class Span(NamedTuple):
 
 
 Text = str | Span | list["Text"]
-#: A space, where a cell goes on in a new line if its table is stacked.
+#: A space at which a cell may break into a new line.
 GAP = Span(" ", "gap")
 
 
@@ -58,11 +58,12 @@ class Table:
 
     columns: Sequence[str | Column]
     rows: Sequence[Sequence[Text | Cell]]
-    keys: int = 1  # the columns that name a row, which are repeated where a terminal is too narrow
-    stacked: bool = False  # a terminal stacks any table that is too wide for it
+    keys: int = 1  # how many columns name a row; they are repeated where a table has to be split
+    stacked: bool = False  # cells always break at each GAP, and not only in a narrow terminal
     listing: bool = False  # source code: no headings or rules, and spaces are kept
 
     def filled(self) -> tuple[list[Column], list[list[Cell]]]:
+        """The columns that hold anything, and each row's cells in them."""
         columns = [Column(each) if isinstance(each, str) else each for each in self.columns]
         rows = [[c if isinstance(c, Cell) else Cell(c) for c in row] for row in self.rows]
         kept = [n for n in range(len(columns)) if any(spans(row[n].text) for row in rows)]
@@ -153,7 +154,7 @@ def plain(text: Text) -> str:
 
 
 def marked(footnotes: Iterable[str]) -> Span:
-    """Only the marks, to follow other text."""
+    """The marks of these footnotes, to put after other text."""
     return Span("", footnotes=list(footnotes))
 
 
@@ -173,7 +174,10 @@ def shown(blocks: Iterable[Block], medium: Medium) -> Iterator[Block]:
 
 
 def printable(text: str, keep: str = "") -> str:
-    """Users' text can neither drive a terminal, nor hide from its reader, nor fail to encode."""
+    """Spell out control characters and lone surrogates, which could drive a terminal or hide text.
+
+    Whitespace that is not in `keep` becomes a space.
+    """
     if text.isprintable():
         return text
     return "".join(
@@ -181,7 +185,7 @@ def printable(text: str, keep: str = "") -> str:
     )
 
 
-class Footnotes:
+class FootnoteNumbers:
     """Numbers footnotes as a renderer meets them."""
 
     def __init__(self) -> None:
@@ -193,6 +197,7 @@ class Footnotes:
         return sorted({known.setdefault(text, len(known) + 1) for text in span.footnotes})
 
     def unstated(self) -> list[tuple[int, str]]:
+        """The footnotes that have been met since the last call."""
         new = list(enumerate(self._numbers, 1))[self._stated :]
         self._stated += len(new)
         return new

@@ -12,7 +12,7 @@ from feedbench.report.document import (
     Code,
     Document,
     Folded,
-    Footnotes,
+    FootnoteNumbers,
     Heading,
     Notes,
     Paragraph,
@@ -25,11 +25,12 @@ from feedbench.report.document import (
     spans,
 )
 
-#: Footnotes that would bring the words outside tables and folds above this are folded.
-WORDS_SHOWN = 80
+# The most words that a paste shows outside its tables and folds. Further footnotes are folded.
+_WORDS_SHOWN = 80
 _CUT = "\n\nCut short to fit; report.html has the rest.\n"
 
-_INTERVAL = r"\[[\d.,−-]+, [\d.,−-]+\](?![(\[:])"  # no link, and easier to read as it is
+# An interval cannot be taken for a link, and is easier to read without backslashes.
+_INTERVAL = r"\[[\d.,−-]+, [\d.,−-]+\](?![(\[:])"
 # An underscore inside a word is plain text already.
 _SYNTAX = re.compile(
     rf"({_INTERVAL})|[\\`*\[\]<>|~&$]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", re.IGNORECASE
@@ -52,14 +53,14 @@ def render(document: Document, limit: int | None = None) -> str:
 
 
 def words_to_spare(blocks: Iterable[Block]) -> int:
-    """One is kept back, to name the fold of the footnotes."""
-    return WORDS_SHOWN - 1 - sum(map(_words, shown(blocks, "markdown")))
+    """How many more words a paste may show. One is kept for the title of the footnotes' fold."""
+    return _WORDS_SHOWN - 1 - sum(map(_words, shown(blocks, "markdown")))
 
 
 class _Writer:
     def __init__(self, document: Document, most_lines: int) -> None:
         self._most_lines = most_lines
-        self._footnotes = Footnotes()
+        self._footnotes = FootnoteNumbers()
         self._words_left = words_to_spare(document.blocks)
 
     def blocks(self, blocks: Iterable[Block], folded: bool = False) -> Iterator[str]:
@@ -127,7 +128,7 @@ class _Writer:
 
 
 def _first_lines(block: Block, most: int) -> Block | None:
-    """None where it has no more."""
+    """The block cut to this many lines, or None if it is no longer than that."""
     match block:
         case Table(rows=rows) if len(rows) > most:
             return replace(block, rows=rows[:most])
@@ -139,7 +140,11 @@ def _first_lines(block: Block, most: int) -> Block | None:
 
 
 def _escaped(text: str) -> str:
-    text = _SYNTAX.sub(lambda match: match[1] or f"\\{match[0]}", printable(text))
+    return _unlinked(_SYNTAX.sub(lambda match: match[1] or f"\\{match[0]}", printable(text)))
+
+
+def _unlinked(text: str) -> str:
+    """A space of no width keeps GitHub from seeing a mention, a reference or an emoji."""
     return _LIVE.sub(r"\g<0>&#8203;", text)
 
 
@@ -148,7 +153,7 @@ def _fence(code: str, least: int) -> str:
 
 
 def _details(summary: str, parts: Iterable[str]) -> str:
-    shown_text = _LIVE.sub(r"\g<0>&#8203;", html.escape(printable(summary), quote=False))
+    shown_text = _unlinked(html.escape(printable(summary), quote=False))
     return "\n\n".join([f"<details><summary>{shown_text}</summary>", *parts, "</details>"])
 
 

@@ -17,6 +17,7 @@ from feedbench.sampling.records import Plan
 from feedbench.units import count, long_size
 
 _MOST_GAPS = 50
+_MOST_DIALECTS = 6
 
 
 def reach_blocks(plan: Plan) -> list[Block]:
@@ -38,7 +39,7 @@ def reach_blocks(plan: Plan) -> list[Block]:
 
 
 def _sentence(reach: Reach) -> str:
-    dialects = listed(choice.dialect for choice in reach.choices)
+    dialects = listed((choice.dialect for choice in reach.choices), _MOST_DIALECTS)
     if not reach.changed:
         return f"No line of the parser's code changed; measured in {dialects}."
     share = {0: "none", reach.changed: "all"}.get(reach.ran, f"{reach.ran:,}")
@@ -48,10 +49,10 @@ def _sentence(reach: Reach) -> str:
 
 
 def _next_step(reach: Reach, plan: Plan) -> Paragraph:
-    """The terminal leaves out what is folded."""
+    """For the terminal, which does not show the folded table of lines that were not run."""
     for gap in reach.gaps:
         if gap.route:
-            return Paragraph(["Some of the others are run by ", _remedy(gap, plan), "."])
+            return Paragraph(["To run more of the changed lines, use ", _remedy(gap, plan), "."])
     return Paragraph("")
 
 

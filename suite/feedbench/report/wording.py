@@ -20,7 +20,7 @@ _VERDICT_STYLES: dict[str, Style] = {
     **dict.fromkeys(("unsupported", "unavailable"), "quiet"),
     "unsure": "doubt",
 }
-_WIDEST_DOUBT = 3  # high over low; an undecided figure that is looser than this says nothing
+_WIDEST_DOUBT = 3  # high over low; an undecided figure with a wider interval is not shown
 
 
 def verdict(word: str) -> Span:
@@ -33,7 +33,7 @@ def factor(ratio: float, words: tuple[str, str] = ("faster", "slower")) -> str:
 
 
 def interval(estimate: Ratio) -> str:
-    """Of the factor, so an end below 1 lies on the other side of no change."""
+    """The interval of the factor that `factor` shows. An end below 1 points the other way."""
     ratio, low, high = estimate
     if not low or not high:
         return ""
@@ -78,7 +78,7 @@ def labelled(label: str, text: Text) -> Text:
 
 
 def how_measured(entries: Iterable[tuple[str, Text]]) -> Folded:
-    """Headings with their text; those with none are left out."""
+    """Each entry is a heading and its text. Those with no text are left out."""
     items = [labelled(label, text) for label, text in entries if text]
     return Folded("How this was measured", [Notes(items)])
 

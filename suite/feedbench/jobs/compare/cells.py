@@ -2,10 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 from feedbench.analysis.notes import Note
-from feedbench.errors import ProblemKind
 from feedbench.jobs.compare.model import Place, Row
 from feedbench.report.document import Column, Span, Text
 from feedbench.report.wording import NO_FIGURE, change
@@ -13,7 +12,7 @@ from feedbench.result.model import Result
 from feedbench.sampling.quantities import QUANTITIES, TIME
 from feedbench.units import long_size, milliseconds, rough_size
 
-#: The texts of the notes on each target's cell.
+#: By case and target, the texts of the notes on that cell.
 Footnotes = defaultdict[tuple[Place, str], list[str]]
 
 
@@ -25,6 +24,10 @@ class Unit(NamedTuple):
     words: tuple[str, str] = ("faster", "slower")
     symbol: str = ""  # where `spell` leaves it to the heading
 
+    @property
+    def is_time(self) -> bool:
+        return self.symbol == "ms"
+
     def amount(self, value: float) -> str:
         return f"{self.spell(value)} {self.symbol}".rstrip()
 
@@ -32,8 +35,8 @@ class Unit(NamedTuple):
         return " → ".join(NO_FIGURE if each is None else self.spell(each) for each in medians)
 
     def change(self, row: Row) -> Text:
-        if row.verdict in get_args(ProblemKind) and row.medians[-1] is not None:
-            return Span("no baseline", "quiet")  # the trouble is not this target's
+        if row.lacks_baseline:
+            return Span("no baseline", "quiet")
         return change(row.estimate, row.verdict, self.words) if row.verdict else ""
 
 

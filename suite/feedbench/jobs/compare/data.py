@@ -1,13 +1,14 @@
 """A result for programs, as JSON and CSV hold it."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
 
 from feedbench.analysis.comparison import Comparison, Timing, comparisons, timings
-from feedbench.analysis.notes import notes
+from feedbench.analysis.notes import Note
 from feedbench.result.model import Result
-from feedbench.sampling.quantities import QUANTITIES
+from feedbench.sampling.quantities import QUANTITIES, TIME
 from feedbench.sampling.records import Cell
 
 # For each quantity that --column adds: the stem of its keys, and the suffix for its unit.
@@ -26,14 +27,14 @@ _FIRST_COLUMNS = (
 Judged = tuple[Timing, Comparison | None]
 
 
-def result_data(result: Result) -> dict[str, Any]:
+def result_data(result: Result, notes: Sequence[Note]) -> dict[str, Any]:
     return {
         "baseline": result.baseline.label if result.candidates else None,
         "partial": not result.complete,
         "method": result.method,
         "reach": msgspec.to_builtins(result.plan.reach),
         "cases": case_rows(result),
-        "notes": [note.text for note in notes(result)],
+        "notes": [note.text for note in notes],
     }
 
 
@@ -41,19 +42,20 @@ def case_rows(result: Result) -> list[dict[str, Any]]:
     asked = [name for name in _KEYS if QUANTITIES[name].column in result.plan.columns]
     others = {name: _judged(result, name) for name in asked}
     rows = []
-    for cell, (timing, comparison) in _judged(result, "time").items():
-        rows.append(row := _row(timing, comparison))
+    for cell, (timing, comparison) in _judged(result, TIME).items():
+        row = _row(timing, comparison)
         for name in _KEYS:
             row |= _other_quantity(name, *(others[name][cell] if name in others else (None, None)))
+        rows.append(row)
     return rows
 
 
 def csv_rows(cases: list[dict[str, Any]], partial: bool) -> list[dict[str, Any]]:
-    """The first release's columns keep their places."""
+    """Columns that were added later come last, so that readers by position keep working."""
     return [dict.fromkeys(_FIRST_COLUMNS) | row | {"partial": partial} for row in cases]
 
 
-def milliseconds(seconds: float | None) -> float | None:
+def as_milliseconds(seconds: float | None) -> float | None:
     return None if seconds is None else round(seconds * 1000, 6)
 
 
@@ -71,8 +73,8 @@ def _row(timing: Timing, comparison: Comparison | None) -> dict[str, Any]:
         "size": case.size,
         "chunk": case.chunk,
         "target": timing.target,
-        "baseline_ms": before and milliseconds(before.median),
-        "median_ms": milliseconds(timing.median),
+        "baseline_ms": before and as_milliseconds(before.median),
+        "median_ms": as_milliseconds(timing.median),
         **_estimate("", comparison),
         "samples": len(comparison.log_ratios if comparison else timing.by_round),
         "verdict": comparison.verdict if comparison else problem and problem.kind,
@@ -108,7 +110,7 @@ def _other_quantity(
     def figure(side: Timing | None) -> float | None:
         if not side or side.median is None:
             return None
-        return milliseconds(side.median) if unit == "ms" else round(side.median)
+        return as_milliseconds(side.median) if unit == "ms" else round(side.median)
 
     return {
         f"baseline_{stem}_{unit}": figure(comparison.before if comparison else None),

@@ -1,10 +1,10 @@
 """A result as a document: the outcome, the table and the command, with the rest folded away."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
-from feedbench.analysis.comparison import comparisons, timings
+from feedbench.analysis.comparison import Timing, timings
 from feedbench.analysis.notes import notes
 from feedbench.jobs.compare.cells import Footnotes, PlaceColumns, footnotes_of, unit_of
 from feedbench.jobs.compare.data import csv_rows, result_data
@@ -37,13 +37,13 @@ from feedbench.units import count, milliseconds
 
 
 def document(result: Result) -> Document:
-    record, data, found = record_of(result), result_data(result), notes(result)
-    footnotes, absent = footnotes_of(result, found), _unavailable(result)
+    record, found, times = record_of(result), notes(result), timings(result).values()
+    footnotes, absent = footnotes_of(result, found), _unavailable(record.rows)
     rows = [row for row in record.rows if row.place not in absent]
     others = {each.name: _other_rows(result, each.name) for each in asked_for(result.plan.columns)}
     conditions = [note.text for note in found if not note.cells]
     blocks: list[Block] = [Paragraph(outcome(result, rows, others)), *partial_warning(result)]
-    ranges = _ranges(result)
+    ranges = _ranges(times)
     blocks += Tables(result.baseline.label, unit_of(TIME), footnotes, ranges).blocks(rows)
     blocks += _unavailable_line(result, absent, footnotes)
     for name, own in others.items():
@@ -53,11 +53,11 @@ def document(result: Result) -> Document:
     entries = [*method_entries(result), ("Figures", caption.text)]
     folds = [
         how_measured([*entries, *(("Conditions", each) for each in conditions)]),
-        *_samples(result, ranges),
+        *_samples(result, times, ranges),
         Only(["markdown"], [folded_record(record)]),
     ]
     command = commands(result)
-    # To stay short the paste gives up its caption before a footnote, and folds its command last.
+    # A paste with too many words first drops its caption, then folds footnotes, then its command.
     spare = words_to_spare([*blocks, command, *folds])
     wanted = sum(len(note.text.split()) + 1 for note in found if note.cells)
     pasted: list[Block] = [caption] if spare >= wanted + len(_caption(result).split()) else []
@@ -67,6 +67,7 @@ def document(result: Result) -> Document:
         Only(["html"], [caption, command, *result_plots(result, rows)]),
         *folds,
     ]
+    data = result_data(result, found)
     return Document(title(result), blocks, data, csv_rows(data["cases"], data["partial"]))
 
 
@@ -98,18 +99,17 @@ def _other_rows(result: Result, quantity: str) -> list[Row]:
 def _floored(quantity: str, rows: Iterable[Row]) -> Footnotes:
     """Marks the rows whose change is not the ratio of the figures beside it."""
     floor, footnotes = QUANTITIES[quantity].floor, Footnotes(list)
-    text = f"In a change, less than {unit_of(quantity).amount(floor)} counts as that much."
+    text = f"The change counts anything below {unit_of(quantity).amount(floor)} as that much."
     for row in rows:
         if row.estimate and row.estimate[0] != 1 and min(m or 0 for m in row.medians) < floor:
             footnotes[row.place, row.target].append(text)
     return footnotes
 
 
-def _unavailable(result: Result) -> dict[Place, None]:
-    """The cases that no target can run."""
-    found = comparisons(result)
-    some_can = {each.case.name for each in found if not each.unavailable}
-    return {Place.of(case): None for case in result.cases if found and case.name not in some_can}
+def _unavailable(rows: Sequence[Row]) -> Collection[Place]:
+    """The cases that no target can run, in the table's order."""
+    some_can = {row.place for row in rows if not row.unavailable}
+    return dict.fromkeys(row.place for row in rows if row.place not in some_can)
 
 
 def _unavailable_line(
@@ -129,21 +129,23 @@ def _caption(result: Result) -> str:
     return f"Median {clock} time per parse of {inputs}; not inference throughput."
 
 
-def _ranges(result: Result) -> dict[Place, list[str]]:
-    """For each case, each target's."""
+def _ranges(times: Iterable[Timing]) -> dict[Place, list[str]]:
+    """For each case, the least and the greatest sample of each target."""
     ranges: dict[Place, list[str]] = {}
-    for timing in timings(result).values():
-        times = timing.by_round.values()
-        ends = map(milliseconds, (min(times), max(times))) if times else ()
+    for timing in times:
+        seconds = timing.by_round.values()
+        ends = map(milliseconds, (min(seconds), max(seconds))) if seconds else ()
         ranges.setdefault(Place.of(timing.case), []).append(" to ".join(ends))
     return ranges
 
 
-def _samples(result: Result, ranges: Mapping[Place, list[str]]) -> Iterator[Block]:
+def _samples(
+    result: Result, times: Iterable[Timing], ranges: Mapping[Place, list[str]]
+) -> Iterator[Block]:
     keys = PlaceColumns(ranges)
     samples = [
         [*keys.cells(Place.of(t.case)), t.target, " ".join(map(milliseconds, t.by_round.values()))]
-        for t in timings(result).values()
+        for t in times
         if t.by_round
     ]
     if samples and result.candidates:

@@ -45,7 +45,7 @@ def ratios(result: Result, rows: Sequence[Row], title: str) -> Figure:
                 max(ends[0], ratio / _FURTHEST_WHISKER),
                 min(ends[1], ratio * _FURTHEST_WHISKER),
             ]
-        elif row.medians[-1] and row.verdict not in ("fixed", "lost", "unsure"):
+        elif row.lacks_baseline:
             words = "no baseline"
         axes.text(1.015, line, words, color=colour, va="center", **across(axes))
     axes.axvspan(1 - margin, 1 + margin, color=GREY, alpha=0.16, lw=0)

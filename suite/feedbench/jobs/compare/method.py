@@ -35,7 +35,7 @@ def _environment(result: Result) -> str:
 
 
 def _streaming(result: Result) -> str:
-    """Only what was seen. Format 1 took each target's word for it."""
+    """Empty for format 1, which did not observe streaming."""
     seen: dict[str, set[bool]] = {}
     for behaviour in result.behaviours:
         if behaviour.streams is not None and not behaviour.fault:
@@ -46,7 +46,7 @@ def _streaming(result: Result) -> str:
         f"{what}: {labels}."
         for what, labels in (
             ("Seen to stream arguments", streamed),
-            ("Delivered them only whole" if streamed else "Delivered arguments only whole", whole),
+            ("Delivered arguments only whole", whole),
         )
         if labels
     )
@@ -97,13 +97,13 @@ def _method(result: Result) -> str:
 def _verdicts(result: Result) -> str:
     if not result.candidates:
         return ""
-    medians = "can differ a little from the ratio of the medians"
+    medians = "It can differ a little from the ratio of the medians."
     if result.method == "server" and result.plan.protocol == "paired":
-        medians = "a candidate's median is taken with each round scaled to the baseline's median"
+        medians = "A candidate's time is the baseline's median times the median of those ratios."
     return (
-        f"A change comes from the rounds' paired ratios, and {medians}. The intervals are of the"
-        f" factors, and hold together at {1 - TABLE_ERROR_RATE:.0%} for the whole table. A change"
-        f" within {result.plan.margin * 100:g}% counts as same."
+        f"A change is the average ratio of the two sides' times in the same round. {medians} The"
+        f" brackets are intervals for the change, with {1 - TABLE_ERROR_RATE:.0%} confidence for"
+        f" the whole table. A change within {result.plan.margin * 100:g}% counts as same."
     )
 
 

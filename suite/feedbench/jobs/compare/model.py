@@ -1,20 +1,22 @@
 """What a `Result` claims, without its samples: the rows of its table, and how to repeat it."""
 
-from typing import Annotated, Literal, NamedTuple
+import math
+from typing import Annotated, Literal, NamedTuple, get_args
 
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from feedbench.analysis.comparison import Timing, Verdict, comparisons, timings
-from feedbench.analysis.statistics import Estimate
+from feedbench.analysis.comparison import Comparison, Timing, Verdict, comparisons, timings
+from feedbench.errors import ProblemKind
 from feedbench.report.wording import describe_machine
 from feedbench.result.model import Result
 from feedbench.sampling.quantities import TIME
 from feedbench.sampling.records import Build, Case, Cell, Plan
 from feedbench.targets.model import Identity
 
-Ratio = Annotated[float, Meta(gt=1e-100, lt=1e100)]
-Figure = Annotated[float, Meta(ge=0, lt=1e100)]
+# A paste is someone else's data, and these bounds keep its numbers from overflowing.
+Factor = Annotated[float, Meta(gt=1e-100, lt=1e100)]
+Median = Annotated[float, Meta(ge=0, lt=1e100)]
 Size = Annotated[int, Meta(gt=0, lt=1 << 50)]
 
 _HASH_LENGTH = 12
@@ -40,21 +42,32 @@ class Row(Struct, frozen=True, array_like=True):
     asked_size: Size | None
     target: str
     verdict: Verdict | None
-    medians: Annotated[
-        list[Figure | None], Meta(min_length=1, max_length=2)
-    ]  # the target's is last
-    estimate: tuple[Ratio, Ratio | None, Ratio | None] | None
+    # The baseline's and the candidate's, or the only target's.
+    medians: Annotated[list[Median | None], Meta(min_length=1, max_length=2)]
+    estimate: tuple[Factor, Factor | None, Factor | None] | None
     samples: int
     input_hash: str
     output_hashes: list[str | None]
+    unavailable: bool = False  # as in `Comparison`; older pastes lack it
 
     @property
-    def is_empty(self) -> bool:
-        """No side can run it."""
-        return self.verdict == "unsupported" and not any(self.medians)
+    def no_side_runs(self) -> bool:
+        return self.unavailable or (self.verdict == "unsupported" and not any(self.medians))
+
+    @property
+    def lacks_baseline(self) -> bool:
+        """The candidate was timed, so the problem in the verdict is the baseline's."""
+        return self.verdict in get_args(ProblemKind) and self.medians[-1] is not None
+
+    @property
+    def log_ratio(self) -> float:
+        """0 where there is no estimate."""
+        return math.log(self.estimate[0]) if self.estimate else 0
 
 
 class Record(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """All that `reproduce` needs. A paste carries it."""
+
     feedbench: str
     method: Literal["server", "least"] = "server"
     system: str
@@ -83,33 +96,31 @@ def rows_of(result: Result, quantity: str = TIME) -> list[Row]:
     outputs = {each.cell: each.output_hash[:_HASH_LENGTH] for each in result.samples}
     outputs |= {each.cell: each.output_hash[:_HASH_LENGTH] for each in result.behaviours}
     if result.candidates:
-        return [
-            _row([c.before, c.after], c.verdict, c.estimate, len(c.log_ratios), outputs)
-            for c in comparisons(result, quantity)
-        ]
-    return [
-        _row([each], each.problem.kind if each.problem else None, None, len(each.by_round), outputs)
-        for each in timings(result, quantity).values()
-    ]
+        return [_compared_row(each, outputs) for each in comparisons(result, quantity)]
+    return [_row([each], outputs) for each in timings(result, quantity).values()]
 
 
-def _row(
-    sides: list[Timing],
-    verdict: Verdict | None,
-    estimate: Estimate | None,
-    samples: int,
-    outputs: dict[Cell, str],
-) -> Row:
-    case = sides[-1].case
+def _compared_row(found: Comparison, outputs: dict[Cell, str]) -> Row:
+    return replace(
+        _row([found.before, found.after], outputs),
+        verdict=found.verdict,
+        estimate=found.estimate and tuple(found.estimate),
+        samples=len(found.log_ratios),
+        unavailable=found.unavailable,
+    )
+
+
+def _row(sides: list[Timing], outputs: dict[Cell, str]) -> Row:
+    own = sides[-1]
     return Row(
-        place=Place.of(case),
-        asked_size=case.asked_size,
-        target=sides[-1].target,
-        verdict=verdict,
+        place=Place.of(own.case),
+        asked_size=own.case.asked_size,
+        target=own.target,
+        verdict=own.problem.kind if own.problem else None,
         medians=[side.median for side in sides],
-        estimate=estimate and (estimate.ratio, estimate.low, estimate.high),
-        samples=samples,
-        input_hash=case.input_hash[:_HASH_LENGTH],
+        estimate=None,
+        samples=len(own.by_round),
+        input_hash=own.case.input_hash[:_HASH_LENGTH],
         output_hashes=[outputs.get(side.cell) for side in sides],
     )
 

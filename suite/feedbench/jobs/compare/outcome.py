@@ -1,6 +1,5 @@
 """The sentence that a report opens with."""
 
-import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -59,24 +58,23 @@ def _alone(rows: Sequence[Row]) -> str:
 def _tally(rows: Sequence[Row], noun: str) -> Iterator[str]:
     groups: dict[str, list[Row]] = {verdict: [] for verdict in _PHRASES}
     for row in rows:
-        not_its_own = row.verdict in ("wrong", "failed", "unsupported") and row.medians[-1]
-        groups[_NOT_COMPARED if not_its_own else str(row.verdict)].append(row)
-    for place, (verdict, own) in enumerate((v, own) for v, own in groups.items() if own):
+        groups[_NOT_COMPARED if row.lacks_baseline else str(row.verdict)].append(row)
+    present = {verdict: own for verdict, own in groups.items() if own}
+    for number, (verdict, own) in enumerate(present.items()):
         share = f"{len(own):,}"
         if len(own) == len(rows):
             share = f"all {count(len(rows), noun)}" if len(rows) > 1 else count(1, noun)
-        elif not place:
+        elif number == 0:
             share += f" of {count(len(rows), noun)}"
-        yield f"{_PHRASES[verdict]} in {share}{_furthest(verdict, own)}"
+        yield f"{_PHRASES[verdict]} in {share}{_largest_change(verdict, own)}"
 
 
-def _furthest(verdict: str, rows: Sequence[Row]) -> str:
-    ratios = [row.estimate[0] for row in rows if row.estimate]
+def _largest_change(verdict: str, rows: Sequence[Row]) -> str:
     if verdict not in ("faster", "slower"):
         return ""
-    ratio = max(ratios, key=lambda each: abs(math.log(each)))
-    reach = "up to " if len(rows) > 1 else ""
-    return f" ({reach}{factor(ratio)})"
+    ratios = [row.estimate[0] for row in rows if row.estimate]
+    largest = min(ratios) if verdict == "faster" else max(ratios)
+    return f" ({'up to ' if len(rows) > 1 else ''}{factor(largest)})"
 
 
 def _other_changes(others: Mapping[str, Sequence[Row]]) -> Iterator[str]:

@@ -26,7 +26,7 @@ def folded_record(record: Record) -> Folded:
 
 
 def pasted_records(data: bytes, name: str) -> list[Record]:
-    """Each different one, in order. There is at least one."""
+    """Every different record in the text, in order. There is at least one."""
     text = _MARGIN.sub("", data.decode(json.detect_encoding(data), errors="replace"))
     records: list[Record] = []
     for start in _START.finditer(text):
@@ -48,6 +48,6 @@ def _compact(value: Any) -> str:
 
 
 def _rounded(fields: dict[str, Any]) -> dict[str, Any]:
-    """The rows' figures, to more digits than the table shows."""
+    """Five digits keep the record short, and are more than the table shows."""
     rows = json.loads(json.dumps(fields["rows"]), parse_float=lambda f: float(f"{float(f):.5g}"))
     return fields | {"rows": rows}

@@ -1,6 +1,5 @@
 """A result's three plots: ratios with their intervals, medians by size, and the samples."""
 
-import math
 import pkgutil
 from collections.abc import Sequence
 
@@ -13,7 +12,9 @@ _MOST_ROWS = 72  # more are slow to draw, and no one reads them
 
 def result_plots(result: Result, rows: Sequence[Row]) -> list[Plot]:
     timed = [row for row in rows if any(row.medians)]
-    changed = sorted(timed, key=lambda row: -abs(math.log(row.estimate[0])) if row.estimate else 0)
+    if not timed:
+        return []
+    changed = sorted(timed, key=lambda row: -abs(row.log_ratio))
     cases = list(dict.fromkeys(row.place for row in changed))
     kept = set(cases[: _MOST_ROWS // max(len(result.candidates), 1)])
     shown = [row for row in timed if row.place in kept]
@@ -27,6 +28,6 @@ def result_plots(result: Result, rows: Sequence[Row]) -> list[Plot]:
     plots = [
         plot("ratios", f"{subject} relative to {result.baseline.label}{part}"),
         plot("medians", f"Median time for one parse{part}"),
-        plot("samples", f"Every sample against the median of its kind{part}"),
+        plot("samples", f"Every sample relative to its own median{part}"),
     ]
-    return [] if not shown else plots if result.candidates else plots[1:]
+    return plots if result.candidates else plots[1:]

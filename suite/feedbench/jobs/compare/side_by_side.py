@@ -1,10 +1,10 @@
 """Several results in one table, each in its own column. Their times are never compared."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from feedbench.analysis.notes import notes
+from feedbench.analysis.notes import Note, notes
 from feedbench.jobs.compare.cells import Footnotes, PlaceColumns, footnotes_of, unit_of
 from feedbench.jobs.compare.data import csv_rows, result_data
 from feedbench.jobs.compare.document import commands, partial_warning, title
@@ -16,6 +16,7 @@ from feedbench.report.document import (
     Block,
     Document,
     Folded,
+    Heading,
     Notes,
     Only,
     Paragraph,
@@ -37,10 +38,11 @@ CAPTION = Span(
 class Side(NamedTuple):
     record: Record
     footnotes: Footnotes
+    notes: Sequence[Note] = ()
 
 
 def named_results(results: Sequence[Result]) -> dict[str, Result]:
-    """Each result under the first thing that tells them all apart."""
+    """Name the results by the first of these that differs in all of them."""
     systems = [result.machine.system for result in results]
     choices = [
         systems,
@@ -55,7 +57,7 @@ def named_results(results: Sequence[Result]) -> dict[str, Result]:
 
 def side_by_side(results: Mapping[str, Result]) -> Document:
     sides = {name: side_of(result) for name, result in results.items()}
-    data = {name: result_data(result) for name, result in results.items()}
+    data = {name: result_data(result, sides[name].notes) for name, result in results.items()}
     rows = [
         {"result": name, **row}
         for name, own in data.items()
@@ -67,7 +69,7 @@ def side_by_side(results: Mapping[str, Result]) -> Document:
         *_other_sources(results),
         *side_table(sides),
         Paragraph(CAPTION),
-        *(about(name, result) for name, result in results.items()),
+        *(about(name, result, sides[name]) for name, result in results.items()),
         Only(["markdown"], [folded_record(side.record) for side in sides.values()]),
     ]
     heading = "; ".join(dict.fromkeys(map(title, results.values())))
@@ -76,47 +78,60 @@ def side_by_side(results: Mapping[str, Result]) -> Document:
 
 
 def side_of(result: Result) -> Side:
-    return Side(record_of(result), footnotes_of(result, notes(result)))
+    found = notes(result)
+    return Side(record_of(result), footnotes_of(result, found), found)
 
 
 def side_table(
     sides: Mapping[str, Side], claims: Mapping[tuple[Place, str], Text] | None = None
 ) -> list[Block]:
-    """`claims` make a last column."""
+    """`claims`, by case and candidate, make a last column."""
     # Where each result has one candidate, its label may differ among them.
     several = any(len(side.record.targets) > 2 for side in sides.values())
     lines: dict[tuple[Place, str], dict[str, Row]] = {}
     for name, side in sides.items():
         for row in side.record.rows:
             lines.setdefault((row.place, row.target if several else ""), {})[name] = row
-    empty = [key for key, own in lines.items() if all(row.is_empty for row in own.values())]
+    empty = [key for key, own in lines.items() if all(row.no_side_runs for row in own.values())]
     for key in empty:
         del lines[key]
-    keys = PlaceColumns([place for place, _ in lines])
-    rows: list[list[Text]] = [
-        [
-            *keys.cells(place),
-            target,
-            *(_cell(own[name], side) if name in own else NO_FIGURE for name, side in sides.items()),
-            claims[place, next(iter(own.values())).target] if claims else "",
+
+    def table(dialects: Collection[str]) -> Table:
+        chosen = {key: own for key, own in lines.items() if key[0].dialect in dialects}
+        keys = PlaceColumns([place for place, _ in chosen])
+        rows: list[list[Text]] = [
+            [
+                *keys.cells(place),
+                target,
+                *(_cell(own.get(name), side) for name, side in sides.items()),
+                claims[place, next(iter(own.values())).target] if claims else "",
+            ]
+            for (place, target), own in chosen.items()
         ]
-        for (place, target), own in lines.items()
-    ]
-    columns = [*keys.columns, "Candidate", *sides, "Claim"]
+        columns = [*keys.columns, "Candidate", *sides, "Claim"]
+        return Table(columns, rows, keys=len(keys.columns) + int(several))
+
+    dialects = list(dict.fromkeys(place.dialect for place, _ in lines))
+    narrow: list[Block] = []
+    for dialect in dialects:
+        narrow += [Heading(dialect), table([dialect])] if len(dialects) > 1 else [table(dialects)]
     names = listed(place.workload for place, _ in empty)
     return [
-        Table(columns, rows, keys=len(keys.columns) + int(several)),
+        Only(["terminal"], narrow),
+        Only(["markdown", "html"], [table(dialects)]),
         Paragraph(names and f"Neither side can run {count(len(empty), 'row')} of {names}."),
     ]
 
 
-def about(name: str, result: Result) -> Folded:
-    conditions = [("Conditions", note.text) for note in notes(result) if not note.cells]
+def about(name: str, result: Result, side: Side) -> Folded:
+    conditions = [("Conditions", note.text) for note in side.notes if not note.cells]
     entries = [labelled(*entry) for entry in (*method_entries(result), *conditions)]
     return Folded(f"{name}: how it was measured", [Notes(entries), commands(result)])
 
 
-def _cell(row: Row, side: Side) -> Text:
+def _cell(row: Row | None, side: Side) -> Text:
+    if not row:
+        return NO_FIGURE
     unit, labels = unit_of(TIME), (side.record.targets[0].label, row.target)
     marks = marked(text for label in labels for text in side.footnotes[row.place, label])
     verdict: Text = [",", GAP, unit.change(row)] if row.verdict else ""

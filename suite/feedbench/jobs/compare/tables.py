@@ -49,16 +49,18 @@ class Tables:
             if len(dialects) > 1:
                 yield Heading(dialect)
             yield (
-                self._matrix(rows, figures=self.unit.heading != "ms")
-                if _several(rows)
+                self._matrix(rows, figures=not self.unit.is_time)
+                if _several_candidates(rows)
                 else self._by_case(rows)
             )
 
     def _wide(self, rows: Sequence[Row], dialects: dict[str, list[Row]]) -> Iterator[Block]:
         """In a long table, the dialects in which nothing changed are folded away."""
         calm = [name for name, own in dialects.items() if all(r.verdict == "same" for r in own)]
-        if len(rows) <= _ROWS_UNFOLDED or len(calm) == len(dialects):
-            calm = calm[1:] if len(rows) > _ROWS_UNFOLDED else []
+        if len(rows) <= _ROWS_UNFOLDED:
+            calm = []
+        elif len(calm) == len(dialects):
+            del calm[0]  # so that there is a table to see
         places = [row.place for row in rows]
         yield self._laid_out([row for row in rows if row.place.dialect not in calm], places)
         if calm:
@@ -66,7 +68,8 @@ class Tables:
             yield Folded(f"The same in {count(len(calm), 'dialect')}: {listed(calm)}", [table])
 
     def _laid_out(self, rows: Sequence[Row], among: Sequence[Place]) -> Table:
-        if _several(rows):
+        """`among` are all the result's cases, which decide what columns name a row."""
+        if _several_candidates(rows):
             return self._matrix(rows, among)
         sizes = sorted({row.place.size for row in rows})
         even = len(rows) == len(sizes) * len({row.place[:3] for row in rows})
@@ -107,7 +110,7 @@ class Tables:
             by_place.setdefault(row.place, []).append(row)
         keys = PlaceColumns(among or by_place)
         lines: list[list[Text | Cell]] = []
-        furthest = max(abs(math.log(row.estimate[0])) if row.estimate else 0 for row in rows)
+        furthest = max(abs(row.log_ratio) for row in rows)
         for place, own in by_place.items():
             first = self.footnotes[place, self.baseline]
             shared = [text for text in first if all(text in self._notes(row) for row in own)]
@@ -115,7 +118,7 @@ class Tables:
             cells = [Cell(self._stack(row, shared, figures), _heat(row, furthest)) for row in own]
             lines.append([*keys.cells(place), Cell(baseline), *cells])
         heading = clipped(self.baseline, 24)
-        if self.unit.heading != "ms":
+        if not self.unit.is_time:
             heading = f"{self.unit.heading}: {heading}"
         labels = [clipped(label, 24) for label in dict.fromkeys(row.target for row in rows)]
         columns = [*keys.columns, Column(heading, right=True), *labels]
@@ -137,14 +140,14 @@ class Tables:
 
 
 def _heat(row: Row, furthest: float) -> float:
-    """The table's largest change is the deepest, if it is at least twofold."""
-    if not row.estimate or row.verdict not in ("faster", "slower"):
+    """The table's largest change gets the deepest colour, if it is at least twofold."""
+    if row.verdict not in ("faster", "slower"):
         return 0
-    distance = math.log(row.estimate[0])
-    return math.copysign(max(abs(distance) / max(furthest, math.log(2)), _LEAST_HEAT), distance)
+    depth = abs(row.log_ratio) / max(furthest, math.log(2))
+    return math.copysign(max(depth, _LEAST_HEAT), row.log_ratio)
 
 
-def _several(rows: Sequence[Row]) -> bool:
+def _several_candidates(rows: Sequence[Row]) -> bool:
     return len({row.target for row in rows}) > 1
 
 

@@ -25,9 +25,8 @@ class _Reproduce(Job[Reproduction]):
 
 def _exit_code(found: Reproduction, fail_unless_held: bool) -> Exit:
     held = all(claim.stands for claim in claims(found.original, record_of(found.repeat)))
-    return exit_code(found.repeat) or (
-        Exit.DONE if held or not fail_unless_held else Exit.GATE_TRIPPED
-    )
+    gate = Exit.GATE_TRIPPED if fail_unless_held and not held else Exit.DONE
+    return exit_code(found.repeat) or gate
 
 
 JOB = _Reproduce("reproduce", Reproduction, document, _exit_code)

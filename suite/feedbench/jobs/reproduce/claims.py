@@ -10,8 +10,10 @@ from feedbench.peers import NAMES
 Outcome = Literal["held", "weaker", "did not hold", "unsure", "no claim"]
 Hash = Literal["source", "input", "output"]
 
-#: Machines differ, so a change has held if it may be this part of the claimed one, in logarithms.
-_ENOUGH = 0.5
+# Machines differ, so a claim gets this much leeway: a change may be half of the least one claimed,
+# in logarithms, and the interval of a `same` may reach twice as far as the margin.
+_LEEWAY = 2
+_CHANGES = ("faster", "slower", "delayed")
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,7 @@ class Claim:
     """One row of the original's table."""
 
     row: Row
+    again: Row | None  # the same row here
     outcome: Outcome
     hashes: dict[Hash, bool | None]  # whether each matched; None where that cannot be told
 
@@ -27,12 +30,19 @@ class Claim:
         return [name for name, matched in self.hashes.items() if matched is False]
 
     @property
+    def may_be_weaker(self) -> bool:
+        """It held, but the interval here still takes in changes that would be too small."""
+        if self.outcome != "held" or self.row.verdict not in _CHANGES or not self.again:
+            return False
+        return _reach(self.again, self.row)[0] < _least_enough(self.row)
+
+    @property
     def stands(self) -> bool:
         return self.outcome in ("held", "no claim") and not self.differing
 
 
 def claims(original: Record, repeat: Record) -> list[Claim]:
-    """The two have the same labels. In the order of the original's table."""
+    """One for each row of the original's table. The two records have the same labels."""
     repeated = {(row.place, row.target): row for row in repeat.rows}
     sources, baseline = same_sources(original, repeat), original.targets[0].label
     found = []
@@ -42,9 +52,9 @@ def claims(original: Record, repeat: Record) -> list[Claim]:
         hashes: dict[Hash, bool | None] = {
             "source": _all([sources.get(baseline), sources.get(row.target)]),
             "input": row.input_hash == again.input_hash if again else None,
-            "output": _all([a == b if a and b else None for a, b in outputs] or [None]),
+            "output": _all([a == b if a and b else None for a, b in outputs if a or b] or [None]),
         }
-        found.append(Claim(row, _outcome(row, again), hashes))
+        found.append(Claim(row, again, _outcome(row, again, original.plan.margin), hashes))
     return found
 
 
@@ -64,29 +74,47 @@ def same_sources(original: Record, repeat: Record) -> dict[str, bool | None]:
 
 
 def _all(matches: list[bool | None]) -> bool | None:
+    """None stands for unknown."""
     return False if False in matches else None if None in matches else True
 
 
-def _outcome(claimed: Row, found: Row | None) -> Outcome:
-    if len(claimed.medians) == 1 or claimed.verdict == "unsure" or claimed.is_empty:
+def _outcome(claimed: Row, found: Row | None, margin: float) -> Outcome:
+    if len(claimed.medians) == 1 or claimed.verdict == "unsure" or claimed.no_side_runs:
         return "no claim"
     if not found:
         return "unsure"
-    if claimed.verdict in ("faster", "slower", "delayed") and found.estimate:
-        short = _falls_short(claimed, found)
-        if found.verdict == claimed.verdict:
-            return "weaker" if short else "held"
-        return "unsure" if found.verdict == "unsure" and not short else "did not hold"
+    if claimed.verdict in _CHANGES and found.estimate:
+        return _outcome_of_change(claimed, found)
     if found.verdict == "unsure" and claimed.verdict == "same":
-        return "unsure"
+        return "held" if _nearly_same(found, margin) else "unsure"
     return "held" if found.verdict == claimed.verdict else "did not hold"
 
 
-def _falls_short(claimed: Row, found: Row) -> bool:
-    """Even at its kindest, what was found is well below the least that was claimed."""
-    sign = 1 if claimed.verdict == "slower" else -1
-    theirs, ours = (
-        [sign * math.log(end) for end in (row.estimate or ())[1:] if end]
-        for row in (claimed, found)
-    )
-    return bool(theirs and ours) and max(ours) < _ENOUGH * min(theirs)
+def _outcome_of_change(claimed: Row, found: Row) -> Outcome:
+    least, most = _reach(found, claimed)
+    too_small = most < _least_enough(claimed)
+    if found.verdict == claimed.verdict:
+        return "weaker" if too_small else "held"
+    if too_small or found.verdict in _CHANGES:
+        return "did not hold"
+    if least > 0:  # a change near the margin falls on either side of it by chance
+        return "held"
+    return "unsure" if found.verdict == "unsure" else "did not hold"
+
+
+def _nearly_same(found: Row, margin: float) -> bool:
+    _, low, high = found.estimate or (1, None, None)
+    return bool(low and high and max(high - 1, 1 - low) <= _LEEWAY * margin)
+
+
+def _least_enough(claimed: Row) -> float:
+    return _reach(claimed, claimed)[0] / _LEEWAY
+
+
+def _reach(row: Row, claimed: Row) -> tuple[float, float]:
+    """The ends of the row's interval as logarithms, positive in the direction of the claim."""
+    _, low, high = row.estimate or (1, None, None)
+    if not (low and high):
+        return -math.inf, math.inf
+    ends = math.log(low), math.log(high)
+    return ends if claimed.verdict == "slower" else (-ends[1], -ends[0])

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from feedbench.jobs.compare.data import case_rows, milliseconds
+from feedbench.jobs.compare.data import as_milliseconds, case_rows
 from feedbench.jobs.compare.document import title
 from feedbench.jobs.compare.model import Place, Record, Row
 from feedbench.jobs.compare.side_by_side import CAPTION, Side, about, side_of, side_table
@@ -20,6 +20,10 @@ _STYLES: dict[str, Style] = {"held": "good", "did not hold": "bad", "no claim": 
 def document(found: Reproduction) -> Document:
     original, here = found.original, side_of(found.repeat)
     judged = claims(original, here.record)
+    for claim in judged:
+        if claim.outcome != "unsure" and claim.again and claim.again.verdict == "unsure":
+            # Sampling stopped on purpose, so the advice to sample more would mislead.
+            here.footnotes.pop((claim.row.place, claim.row.target), None)
     tally = Counter(claim.outcome for claim in judged).most_common()
     counts = listed((f"{number:,} {word}" for word, number in tally), len(tally))
     outcome = f"Of {count(len(judged), 'row')}: {counts}."
@@ -34,7 +38,7 @@ def document(found: Reproduction) -> Document:
         Paragraph(CAPTION),
         Notes(differences),
         Folded("Original: what it measured", [Notes([labelled(*entry) for entry in theirs])]),
-        about("Here", found.repeat),
+        about("Here", found.repeat, here),
     ]
     rows = list(_data_rows(here.record.rows, case_rows(found.repeat), judged))
     data = {
@@ -61,7 +65,7 @@ def _hashes(judged: Sequence[Claim]) -> Iterator[str]:
         if differing := sum(name in claim.differing for claim in judged):
             yield f"The {name} hash differs in {count(differing, 'row')}."
     if not any(claim.differing for claim in judged):
-        run = [claim for claim in judged if not claim.row.is_empty] or judged
+        run = [claim for claim in judged if not claim.row.no_side_runs] or judged
         matching = [name for name in judged[0].hashes if all(c.hashes[name] for c in run)]
         if matching:
             yield f"All {listed(matching)} hashes match the original's."
@@ -75,16 +79,17 @@ def _differences(original: Record, repeat: Record) -> Iterator[str]:
             "The original took the least of repeated parses of one text, and hashed only the source"
             " that its import loaded. Ratios can differ for that reason alone."
         )
-    versions: dict[tuple[str, str], None] = {}
+    versions: set[tuple[str, str]] = set()
     for label, theirs in original.builds.items():
         ours = repeat.builds.get(label, theirs)
-        versions[ours.runtime or ours.python, theirs.runtime or theirs.python] = None
-        for name in theirs.dependencies.keys() & ours.dependencies.keys():
-            versions[f"{name} {ours.dependencies[name]}", f"{name} {theirs.dependencies[name]}"] = (
-                None
-            )
-    if others := listed(f"{here} for {there}" for here, there in sorted(versions) if here != there):
-        yield f"The environment here has {others}."
+        versions.add((ours.runtime or ours.python, theirs.runtime or theirs.python))
+        versions.update(
+            (f"{name} {ours.dependencies[name]}", f"{name} {theirs.dependencies[name]}")
+            for name in theirs.dependencies.keys() & ours.dependencies.keys()
+        )
+    others = (f"{here} in place of {there}" for here, there in sorted(versions) if here != there)
+    if named := listed(others):
+        yield f"The environment here has {named}."
 
 
 def _data_rows(
@@ -98,8 +103,8 @@ def _data_rows(
         ratio, low, high = row.estimate or (None, None, None)
         yield {
             **ours.get((row.place, row.target), unmeasured),
-            "original_baseline_ms": milliseconds(row.medians[0]) if row.medians[1:] else None,
-            "original_median_ms": milliseconds(row.medians[-1]),
+            "original_baseline_ms": as_milliseconds(row.medians[0]) if row.medians[1:] else None,
+            "original_median_ms": as_milliseconds(row.medians[-1]),
             "original_ratio": ratio,
             "original_low": low,
             "original_high": high,

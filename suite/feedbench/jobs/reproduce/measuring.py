@@ -3,6 +3,7 @@
 import platform
 import sys
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from feedbench.errors import InputError
@@ -10,6 +11,7 @@ from feedbench.jobs.compare.model import Place, Record, record_of
 from feedbench.jobs.compare.paste import pasted_records
 from feedbench.jobs.job import platform_folders, stored_job
 from feedbench.jobs.reproduce.model import Reproduction
+from feedbench.jobs.reproduce.stopping import open_claims
 from feedbench.pipeline import measure
 from feedbench.progress import Progress
 from feedbench.result import manifest, store
@@ -18,12 +20,12 @@ from feedbench.sampling.records import Plan
 from feedbench.targets.model import Target
 from feedbench.targets.workspace import Workspace
 
-STANDARD_INPUT = Path("-")
+_STANDARD_INPUT = Path("-")
 
 
 def original_record(path: Path) -> Record:
     """From a result's folder or manifest, or from the Markdown that was pasted."""
-    if path == STANDARD_INPUT:
+    if path == _STANDARD_INPUT:
         records = pasted_records(sys.stdin.buffer.read(), "the standard input")
     elif path.exists() and not path.is_dir() and path.name != store.MANIFEST:
         records = pasted_records(path.read_bytes(), str(path))
@@ -59,5 +61,8 @@ def repeat(
         each.resized(size) if (size := smaller.get(Place.of(each.case))) else each
         for each in inputs
     ]
-    result = measure(workspace, plan, targets, inputs, folder=folder(), progress=progress)
+    rule = partial(open_claims, original)
+    result = measure(
+        workspace, plan, targets, inputs, folder=folder(), progress=progress, rule=rule
+    )
     return Reproduction(original, result)

@@ -10,7 +10,7 @@ from feedbench.sampling.records import MAX_SAMPLES, Limits, Plan
 
 
 def local_plan(stored: Plan, trusted: Trusted, limits: Limits) -> Plan:
-    """`limits` are the user's."""
+    """`limits` are those of the user's command line."""
     _check(stored)
     return replace(
         stored,

@@ -1,4 +1,4 @@
-"""A stored result's targets on this machine: those the user names, and those that need no word."""
+"""Finds a stored result's targets on this machine. The user must name any that is not trusted."""
 
 import re
 from collections.abc import Sequence
@@ -27,7 +27,10 @@ def local_targets(
     trusted: Trusted,
     workspace: Workspace,
 ) -> list[Target]:
-    """Under their stored labels. `words` and `shared` are the user's. Nothing of them is run."""
+    """The targets keep their stored labels, and none is run yet.
+
+    `words` are the targets that the user named, and `shared` the user's options for all targets.
+    """
     named = _by_label(words, [identity.label for identity in stored])
     specs, refusals = [], []
     for identity in stored:
@@ -69,6 +72,7 @@ def _by_label(words: Sequence[str], labels: Sequence[str]) -> dict[str, str]:
 
 
 def _spec(stored: Identity, word: str | None, shared: Spec, trusted: Trusted) -> Spec:
+    """`word` is what the user named this target, if anything."""
     unnamed = replace(shared, entry=None, adapter=None)
     if not stored.program:
         unnamed = replace(unnamed, build=None, program=None)
@@ -98,7 +102,7 @@ def _spec(stored: Identity, word: str | None, shared: Spec, trusted: Trusted) ->
 def _allowed(
     option: str, stored: str | None, configured: Sequence[str], named: str | None
 ) -> str | None:
-    """The user's or the project's own value, where the result has one."""
+    """If the result has this option, the value that the user or the project gives it."""
     if not stored:
         return None
     matching = own_copy(stored, [*filter(None, [named]), *configured])

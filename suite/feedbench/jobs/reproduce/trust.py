@@ -1,4 +1,4 @@
-"""What a stored result may use without the user's word.
+"""What a stored result may use unless the user names more.
 
 It may read what the current repository tracks. It may run only the parser, and what the project
 configures: that a script is tracked does not make it safe to start. Lying inside the repository's

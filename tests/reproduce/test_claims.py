@@ -18,6 +18,7 @@ from feedbench.jobs.compare.side_by_side import named_results, side_by_side
 from feedbench.jobs.reproduce.claims import claims
 from feedbench.jobs.reproduce.measuring import original_record
 from feedbench.jobs.reproduce.model import Reproduction
+from feedbench.jobs.reproduce.stopping import open_claims
 from feedbench.report import markdown
 from feedbench.result import manifest
 from made_up import made_up, troubled
@@ -52,7 +53,12 @@ def repeated(original, repeat):
         (result(0.25), result("wrong"), "did not hold"),
         (result(1.05), result(1.04), "held"),
         (result(1.05), result(1.04, wobble=0.1), "unsure"),
+        (result(1.025), result(1.018), "held"),
+        (result(1.025), result(1.019, wobble=0.002), "held"),
+        (result(1.1), result(1.018), "did not hold"),
         (result(1.0), result(1.0), "held"),
+        (result(1.0), result(1.0, wobble=0.02), "held"),
+        (result(1.0), result(1.0, wobble=0.04), "unsure"),
         (result(1.0), result(1.1), "did not hold"),
         (result(1.0), result(1.0, wobble=0.1), "unsure"),
         (result(1.0, wobble=0.1), result(2.0), "no claim"),
@@ -62,6 +68,34 @@ def repeated(original, repeat):
 )
 def test_what_became_of_a_claim(original, repeat, outcome):
     assert [claim.outcome for claim in claims(record_of(original), record_of(repeat))] == [outcome]
+
+
+@pytest.mark.parametrize(
+    ("original", "repeat", "goes_on"),
+    [
+        (result(1.05), result(1.04, wobble=0.1), True),
+        (result(1.0), result(1.0, wobble=0.1), True),
+        (result(1.0), result(1.0, wobble=0.02), False),
+        (result(1.0, wobble=0.1), result(1.0, wobble=0.1), False),
+        (result(0.25), result(0.25, wobble=0.2), False),
+        (result(0.25), result(0.5, wobble=0.2), True),
+        (result(0.25), result(1.0, wobble=0.1), False),
+    ],
+    ids=["change", "same", "nearly same", "no claim", "loose", "may be weaker", "refuted"],
+)
+def test_only_a_claim_in_doubt_is_sampled_on(original, repeat, goes_on):
+    cells = open_claims(record_of(original), repeat)
+    assert {cell.target for cell in cells} == ({"old", "new"} if goes_on else set())
+
+
+def test_only_a_claim_in_doubt_gets_advice_to_sample_more():
+    noisy = result(1.0, wobble=0.1)
+    assert "--budget" in markdown.render(repeated(result(1.0), noisy))
+    assert "--budget" not in markdown.render(repeated(noisy, noisy))
+
+
+def test_a_side_that_gave_no_output_either_time_leaves_no_hash_unknown():
+    assert repeated(result("failed"), result("failed")).rows[0]["same_output"] is True
 
 
 def test_a_row_that_was_not_repeated_does_not_hold():
@@ -87,8 +121,9 @@ def test_only_a_hash_of_all_the_source_shows_it_to_be_the_same(original, changes
     assert ("All source" in markdown.render(made)) is bool(same)
 
 
-def test_a_row_that_no_side_can_run_is_no_claim_and_one_line():
-    both = [troubled(result("unsupported"), "a/2K/16", "old", "unsupported") for _ in "ab"]
+@pytest.mark.parametrize("kind", ["unsupported", "failed"])
+def test_a_row_that_no_side_can_run_is_no_claim_and_one_line(kind):
+    both = [troubled(result(kind), "a/2K/16", "old", kind) for _ in "ab"]
     text = markdown.render(repeated(*both))
     assert "1 no claim" in text and "Neither side can run 1 row of a." in text
     assert "| a |" not in text
@@ -96,9 +131,8 @@ def test_a_row_that_no_side_can_run_is_no_claim_and_one_line():
 
 def test_another_environment_is_told():
     original, repeat = (built(result(0.5), dependencies={"regex": v}) for v in ("1", "2"))
-    assert (
-        "The environment here has regex 2 for regex 1." in repeated(original, repeat).data["notes"]
-    )
+    notes = repeated(original, repeat).data["notes"]
+    assert "The environment here has regex 2 in place of regex 1." in notes
 
 
 PASTE = markdown.render(compare.JOB.document(result(0.123456789, label="né <b> ```")))
@@ -121,6 +155,12 @@ def test_a_paste_is_read_however_it_was_saved(resaved):
     [row] = record.rows
     assert (row.target, row.verdict, row.estimate[0]) == ("né <b> ```", "faster", 0.12346)
     assert [record] == pasted_records(PASTE.encode(), "it")
+
+
+def test_a_paste_from_before_rows_said_whether_any_side_runs_is_read():
+    older = PASTE.replace('"],false]', '"]]')
+    assert older != PASTE
+    assert pasted_records(older.encode(), "it") == pasted_records(PASTE.encode(), "it")
 
 
 @pytest.mark.parametrize(
