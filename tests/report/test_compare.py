@@ -72,18 +72,7 @@ def test_the_printed_command_repeats_the_plan_whatever_the_settings(feedbench, t
         here / "pyproject.toml", '[tool.feedbench]\nworkload = "streamed"\nmargin = "9%"\n'
     )
     targets = ("old=cursor", f"my parser,adapter={tmp_path / 'tools' / 'mine.py'}:Mine")
-    options = (
-        "-w",
-        "standard",
-        "--skip",
-        "recovery",
-        "--size",
-        "300",
-        "--samples",
-        "1",
-        "--margin",
-        "2%",
-    )
+    options = shlex.split("-w standard --skip recovery --size 300 --samples 1 --margin 2%")
     first = feedbench("compare", *targets, *options, "--out", "a", "--format", "markdown", cwd=here)
     write(settings, f'{settings.read_text()}chunk = "7"\ncolumn = "memory"\nshard = "1/2"\n')
     feedbench(*shlex.split(first.stdout.split("```")[1])[1:], "--out", "b", cwd=here)
@@ -146,12 +135,9 @@ def test_run_takes_seven_samples_of_one_target(feedbench):
         ([f"vllm,python={sys.executable}"], "feedbench setup vllm"),
     ],
 )
-def test_bad_input_gets_one_line_before_anything_is_written(feedbench, tmp_path, arguments, cause):
+def test_bad_input_gets_one_line_before_anything_is_written(refusal, tmp_path, arguments, cause):
     write(tmp_path / "empty" / "file", "kept")
-    done = feedbench("compare", "rescan", *arguments, exits=2)
-    (line,) = done.stderr.splitlines()
-    assert cause in line
-    assert done.stdout == ""
+    assert cause in refusal("compare", "rescan", *arguments)
     assert [path.name for path in tmp_path.rglob("*")] == ["empty", "file"]
 
 

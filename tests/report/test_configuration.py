@@ -45,7 +45,7 @@ def test_a_shared_key_has_one_meaning(configure, parsed):
     assert (parsed("run")["size"], parsed("run")["budget"]) == (["2K"], 7)
     assert parsed("scale") == usual | {"workload": ["buffered"]}
     assert parsed("profile")["budget"] != 7
-    assert not parsed("reproduce")["workload"]
+    assert not parsed("reproduce")["workload"] and not parsed("reproduce")["budget"]
     configure('size = "2K"\n[tool.feedbench.scale]\nsize = "8K"')
     assert parsed("scale")["size"] == "8K"
 
@@ -58,7 +58,7 @@ def test_an_exact_command_takes_no_part_of_its_plan_from_the_file(configure, par
 
 
 @pytest.mark.parametrize("heading", ["", "[tool.feedbench]"])
-def test_feedbench_toml_has_the_same_keys(feedbench, configure, parsed, tmp_path, heading):
+def test_feedbench_toml_has_the_same_keys(refusal, configure, parsed, tmp_path, heading):
     configure('margin = "9%"')
     own = write(tmp_path / "feedbench.toml", f'{heading}\nsamples = 3\ntokenizer = "t.json"\n')
     assert (parsed("run")["samples"], parsed("run")["margin"]) == (3, "2%")
@@ -66,7 +66,7 @@ def test_feedbench_toml_has_the_same_keys(feedbench, configure, parsed, tmp_path
         [parsed("run")["tokenizer"]] == project_setting("tokenizer") == [str(tmp_path / "t.json")]
     )
     write(own, own.read_text() + "exact = true")
-    assert "feedbench.toml, line 4: unknown key 'exact'" in feedbench("list", exits=2).stderr
+    assert "feedbench.toml, line 4: unknown key 'exact'" in refusal("list")
 
 
 def test_a_models_name_is_no_path(configure, parsed):
@@ -132,13 +132,13 @@ def test_naming_workloads_or_a_corpus_sets_both_defaults_aside(feedbench, config
         ("size = [", "at line 5"),
     ],
 )
-def test_a_mistake_is_one_line_that_names_its_place(feedbench, configure, settings, message):
+def test_a_mistake_is_one_line_that_names_its_place(refusal, configure, settings, message):
     configure(settings)
-    (line,) = feedbench("check", "cursor", exits=2).stderr.splitlines()
+    line = refusal("check", "cursor")
     assert line.startswith("feedbench: pyproject.toml")
     assert message in line
 
 
-def test_a_mistake_on_the_command_line_is_not_blamed_on_the_file(feedbench, configure):
+def test_a_mistake_on_the_command_line_is_not_blamed_on_the_file(refusal, configure):
     configure("timeout = 5")
-    assert "pyproject" not in feedbench("check", "cursor", "--timeout", "0", exits=2).stderr
+    assert refusal("check", "cursor", "--timeout", "0").startswith("feedbench: --timeout must be")

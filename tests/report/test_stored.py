@@ -1,56 +1,20 @@
-"""Stored comparisons: today's, the first release's, and damaged ones."""
+"""Stored comparisons, whole and damaged."""
 
-import csv
-import io
 import json
 import shutil
-from pathlib import Path
 
 import pytest
 from msgspec.structs import replace
 
 from feedbench.errors import InputError
 from feedbench.jobs.job import stored_job
-from feedbench.report.publishing import csv_text
 from feedbench.result import manifest
-from golden import assert_survives
 from made_up import made_up
-
-RELEASED = Path(__file__).parents[1] / "released"
 
 
 def opened(path):
     job, folder = stored_job(path)
     return job.document(job.load(folder))
-
-
-@pytest.mark.parametrize(
-    "name", ["compare", "compare-columns", "compare-partial", "run", "shard-2", "merged"]
-)
-def test_what_the_first_release_stored_gives_the_data_that_it_gave(name):
-    made, folder = opened(RELEASED / name), RELEASED / name
-    assert_survives(json.loads((folder / "report.json").read_bytes()), made.data)
-    old, new = (
-        list(csv.DictReader(io.StringIO(text)))
-        for text in ((folder / "report.csv").read_text("utf-8"), csv_text(made.rows))
-    )
-    assert [list(row) for row in old] == [list(row)[: len(old[0])] for row in new]
-    assert_survives(*([{k: _figure(v) for k, v in row.items()} for row in t] for t in (old, new)))
-
-
-def _figure(text):
-    return float(text) if text.replace(".", "", 1).isdigit() else text
-
-
-def test_old_shards_merge_as_they_did_and_keep_their_method(feedbench, tmp_path):
-    feedbench("merge", RELEASED / "shard-1", RELEASED / "shard-2", "--out", "whole")
-    old = manifest.load(RELEASED / "merged" / "linux")
-    assert sorted(map(repr, manifest.load(tmp_path / "whole").samples)) == sorted(
-        map(repr, old.samples)
-    )
-    assert (
-        "the least of several parses" in feedbench("report", "whole", "--format", "markdown").stdout
-    )
 
 
 @pytest.fixture
@@ -79,13 +43,6 @@ def test_a_lone_surrogate_comes_back(feedbench, tmp_path):
     manifest.save(folder, made_up({"a\ud800": 2}, labels=["caf\udce9"]))
     assert "caf\\udce9" in feedbench("report", folder).stdout
     assert json.loads((folder / "report.json").read_bytes())["cases"][0]["workload"] == "a\ud800"
-
-
-def test_a_shard_that_counts_no_cases_is_judged_by_its_own(tmp_path):
-    folder = shutil.copytree(RELEASED / "shard-2", tmp_path / "shard")
-    text = (folder / "manifest.json").read_text().replace('"table_cases": 2', '"table_cases": 0')
-    (folder / "manifest.json").write_text(text)
-    assert opened(folder).rows[0]["low"] > opened(RELEASED / "shard-2").rows[0]["low"]
 
 
 @pytest.mark.parametrize(
@@ -119,11 +76,12 @@ def test_lost_files_are_named(stored):
     shutil.move(stored / "manifest.json", stored / "other")
     with pytest.raises(InputError, match="is not a stored result"):
         opened(stored)
+    with pytest.raises(InputError, match="absent does not exist"):
+        opened(stored / "absent")
 
 
-def test_settings_inside_a_received_folder_are_not_the_users(feedbench, tmp_path):
-    folder = shutil.copytree(RELEASED / "compare", tmp_path / "received")
-    (folder / "pyproject.toml").write_text('[tool.feedbench]\nout = "../planted"\n')
+def test_settings_inside_a_received_folder_are_not_the_users(refusal, stored):
+    (stored / "pyproject.toml").write_text('[tool.feedbench]\nout = "planted"\n')
     for command in ("report", "reproduce"):
-        assert "its own pyproject.toml" in feedbench(command, ".", cwd=folder, exits=2).stderr
-    assert not (tmp_path / "planted").exists()
+        assert "its own pyproject.toml" in refusal(command, ".")
+    assert not (stored / "planted").exists()

@@ -40,7 +40,8 @@ COMMANDS = {
     "doctor": "doctor:doctor",
 }
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
-_STOP_GIT = 128  # `git bisect run` would read our usual 2, 3 and 70 as "this commit is bad"
+_ERRORS = (Exit.BAD_INPUT, Exit.TARGET_FAILED, Exit.CRASHED)
+_STOP_GIT = 128  # `git bisect run` would read any of those as "this commit is bad"
 
 
 def main() -> None:
@@ -55,11 +56,7 @@ def main() -> None:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     code = _run()
     gc.freeze()
-    if sys.argv[1:2] == ["bisect-step"] and code in (
-        Exit.BAD_INPUT,
-        Exit.TARGET_FAILED,
-        Exit.CRASHED,
-    ):
+    if sys.argv[1:2] == ["bisect-step"] and code in _ERRORS:
         code = _STOP_GIT
     sys.exit(code)
 
@@ -100,7 +97,8 @@ def _app() -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
     app.callback()(_top_level)
-    for name in {*sys.argv[1:2]} & COMMANDS.keys() or COMMANDS:  # only --help needs them all
+    asked = [name for name in COMMANDS if sys.argv[1:2] == [name]]
+    for name in asked or COMMANDS:  # only the top level's help needs them all
         app.command(name, cls=configured(COMMANDS, _command))(_command(name))
     return app
 

@@ -73,7 +73,8 @@ Tokenizer = Annotated[
 Exact = Annotated[bool, Option("--exact", help="Take no part of the plan from [tool.feedbench].")]
 FormatOption = Annotated[Format, Option(help="What standard output gets.")]
 FailOnSlower = Annotated[
-    bool, Option("--fail-on-slower", help="Exit with 1 if any case is slower.")
+    bool,
+    Option("--fail-on-slower", help="Exit with 1 if any case is slower, or has lost a feature."),
 ]
 
 
@@ -134,7 +135,7 @@ class InputOptions:
     exact: Exact = False
 
     def over(self, usual: Plan, limits: Limits, corpus: Path | None = None) -> Plan:
-        """`sampling.planning.planned_inputs` settles the chunking, if none was asked for."""
+        """`usual` with these options applied. Chunks and dialects left open are chosen later."""
         return replace(
             usual,
             workloads=self.workload or ([] if corpus else usual.workloads),

@@ -8,7 +8,10 @@ _SETTINGS = ("pyproject.toml", "feedbench.toml", ".git")
 
 
 def refuse_its_settings(folder: Path) -> None:
-    """Settings and the repository are looked for from the current folder upwards."""
+    """Refuse to run inside a result's folder that holds settings or a repository.
+
+    Both are looked for from the current folder upwards, so they would be taken for the user's.
+    """
     here, top = Path.cwd().resolve(), folder.resolve()
     for place in (each for each in (here, *here.parents) if each.is_relative_to(top)):
         if found := [name for name in _SETTINGS if (place / name).exists()]:

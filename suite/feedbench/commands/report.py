@@ -41,8 +41,14 @@ def report(
                 raise InputError(f"{folder} is a result of {job.kind}; report it on its own")
         model = named_results([compare.JOB.load(folder) for _, folder in stored])
         job, destination = merge.JOB, None
-    document = job.document(model)
-    publish(document, output.format, claim_folder(output.out, "") if output.out else destination)
+    # A report that is there may say more than we can, as 0.1.0's of `reproduce` does. A history
+    # grows, though, and its reports with it.
+    publish(
+        job.document(model),
+        output.format,
+        claim_folder(output.out, "") if output.out else destination,
+        keep_reports=job.kind != "history",
+    )
     if fail_on_slower:
         raise Stop(job.exit_code(model, True))
 

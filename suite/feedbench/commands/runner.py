@@ -20,7 +20,7 @@ from feedbench.targets.workspace import Workspace
 
 
 class Run(Generic[Model]):
-    """What a job's measuring is lent."""
+    """What a job uses while it measures: a workspace, a progress bar and a folder for its files."""
 
     def __init__(
         self, job: Job[Model], out: Path | None, workspace: Workspace, progress: Progress
@@ -33,7 +33,7 @@ class Run(Generic[Model]):
         self._folder: Path | None = None
 
     def targets(self, specs: Sequence[Spec]) -> list[Target]:
-        """Their labels also name the folder."""
+        """Resolve the targets. Their labels become part of the folder's name."""
         targets = resolve_all(specs, self.workspace)
         self._name += [target.label for target in targets]
         return targets
@@ -48,6 +48,7 @@ class Run(Generic[Model]):
         self._job.save(self.folder(), so_far)
 
     def stopped(self) -> None:
+        """Point to the finished work, or give the folder up if there is none."""
         if self._folder and any(self._folder.glob("*.json")):
             command = command_line("report", [str(self._folder)])
             tell(f"Stopped. To see the finished work: {command}")
@@ -79,11 +80,13 @@ def run_job(
     raise typer.Exit(job.exit_code(model, gate))
 
 
-def publish(document: Document, format_: str, folder: Path | None = None) -> None:
+def publish(
+    document: Document, format_: str, folder: Path | None, *, keep_reports: bool = False
+) -> None:
     """The table comes first, since plots take a moment. The files are written even if it fails."""
     try:
         print_document(document, format_)
     finally:
         if folder:
-            write_document(folder, document)
+            write_document(folder, document, keep_reports=keep_reports)
             tell(f"To paste: {folder / 'report.md'}\nAs a page: {folder / document.page}")

@@ -1,4 +1,4 @@
-"""What every job has beside its measuring: a stored model, its document and its exit code."""
+"""What every job has besides its measuring: a stored model, its document and its exit code."""
 
 import pkgutil
 from collections.abc import Callable
@@ -53,10 +53,21 @@ def stored_job(path: Path) -> tuple[Job[Any], Path]:
     for kind in KINDS:
         file = store.file_of(folder, kind)
         if file.is_file() and path in (folder, file):
-            return pkgutil.resolve_name(f"feedbench.jobs.{kind}:JOB"), folder
+            return _job(kind), folder
     if any(path.glob("nights/*.json")):
-        return pkgutil.resolve_name("feedbench.jobs.history:JOB"), path
+        return _job("history"), path
     if platform_folders(path):
-        return pkgutil.resolve_name("feedbench.jobs.merge:JOB"), path
-    advice = "; its reports are ready to open" if (path / "report.html").is_file() else ""
-    raise InputError(f"{path} is not a stored result: it has no {store.MANIFEST}{advice}")
+        return _job("merge"), path
+    if not path.exists():
+        raise InputError(f"{path} does not exist")
+    if (path / "report.json").is_file():
+        raise InputError(
+            f"{path} holds finished reports, but no data to make them from again; read its"
+            " report.md or report.json"
+        )
+    raise InputError(f"{path} is not a stored result; give a folder that feedbench wrote")
+
+
+def _job(kind: str) -> Job[Any]:
+    job: Job[Any] = pkgutil.resolve_name(f"feedbench.jobs.{kind}:JOB")
+    return job

@@ -27,8 +27,11 @@ def print_document(document: Document, format_: str) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def write_document(folder: Path, document: Document) -> None:
-    """The main page comes last, so that its presence says that the rest is there."""
+def write_document(folder: Path, document: Document, *, keep_reports: bool = False) -> None:
+    """The main page comes last, so that its presence says that the rest is there.
+
+    With `keep_reports`, the Markdown, JSON and CSV are written only where they are missing.
+    """
     from feedbench.report import html
 
     svgs: dict[str, bytes] = {}
@@ -44,7 +47,8 @@ def write_document(folder: Path, document: Document) -> None:
         return svgs[plot.name]
 
     for suffix, format_ in (("md", "markdown"), ("json", "json"), ("csv", "csv")):
-        write_inside(folder, f"report.{suffix}", _text(document, format_).encode())
+        if not (keep_reports and (folder / f"report.{suffix}").exists()):
+            write_inside(folder, f"report.{suffix}", _text(document, format_).encode())
     for path, content in document.files().items():
         write_inside(folder, path, content)
     for page in (*document.pages(), document):

@@ -44,7 +44,7 @@ def write_whole(file: Path, data: bytes) -> None:
 
 
 def write_inside(folder: Path, path: str, data: bytes) -> None:
-    """For a folder that someone else may have made, with links that lead out of it."""
+    """Refuse to leave the folder, which someone else may have made and filled with links."""
     file = folder / path
     if not file.parent.resolve().is_relative_to(folder.resolve()):
         raise InputError(f"{file} would be outside {folder}, so it was not written")

@@ -43,8 +43,8 @@ def load(file: Path, model: type[Model], from_format_1: Migration = dict) -> Mod
 
 
 def encode(model: object, indent: int | None = None) -> bytes:
-    """Through the standard library, whose JSON can hold a lone surrogate."""
-    fields = {"format": FORMAT} | msgspec.to_builtins(model, str_keys=True) | {"format": FORMAT}
+    """The standard library writes the JSON, since msgspec refuses a lone surrogate."""
+    fields = {"format": FORMAT} | msgspec.to_builtins(model, str_keys=True)
     separators = (",", ": " if indent else ":")
     return json.dumps(fields, indent=indent, separators=separators).encode() + b"\n"
 
@@ -52,10 +52,10 @@ def encode(model: object, indent: int | None = None) -> bytes:
 def decode(data: bytes, name: str, model: type[Model], from_format_1: Migration = dict) -> Model:
     """`name` is what the user knows the data by."""
     with reading(name):
-        return msgspec.convert(current_fields(data, name, from_format_1), model, str_keys=True)
+        return msgspec.convert(_current_fields(data, name, from_format_1), model, str_keys=True)
 
 
-def current_fields(data: bytes, name: str, from_format_1: Migration) -> dict[str, Any]:
+def _current_fields(data: bytes, name: str, from_format_1: Migration) -> dict[str, Any]:
     fields = json.loads(data, parse_float=_finite, parse_constant=_finite)
     version = fields.get("format") if isinstance(fields, dict) else None
     if type(version) is not int or version < 1:
@@ -79,7 +79,7 @@ def read(file: Path) -> bytes:
 
 @contextlib.contextmanager
 def reading(name: object) -> Iterator[None]:
-    """Whatever goes wrong in making sense of someone's data is one line."""
+    """Turn any error in making sense of stored data into one line that names it."""
     try:
         yield
     except _DAMAGE as error:
