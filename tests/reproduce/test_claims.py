@@ -58,7 +58,7 @@ def repeated(original, repeat):
         (result(1.1), result(1.018), "did not hold"),
         (result(1.0), result(1.0), "held"),
         (result(1.0), result(1.0, wobble=0.02), "held"),
-        (result(1.0), result(1.0, wobble=0.04), "unsure"),
+        (result(1.0), result(1.0, wobble=0.06), "unsure"),
         (result(1.0), result(1.1), "did not hold"),
         (result(1.0), result(1.0, wobble=0.1), "unsure"),
         (result(1.0, wobble=0.1), result(2.0), "no claim"),

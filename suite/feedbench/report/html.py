@@ -21,7 +21,7 @@ from feedbench.report.document import (
     spans,
 )
 
-_MOST_STACKED_COLUMNS = 10  # besides the keys; more do not fit the page
+_MOST_STACKED_COLUMNS = 9  # besides the keys; more do not fit the page
 
 
 def render(document: Document, svg_of: Callable[[Plot], bytes]) -> str:
