@@ -72,13 +72,12 @@ def test_the_example_reads_calls_as_callstream_does(run, history):
 
 
 @BOTH
-def test_a_profile_gives_what_the_protocol_knows(run, history, tmp_path):
+def test_a_profile_gives_what_the_protocol_knows(run, history):
     done = run("profile", history.first, "-w", "buffered", "--size", "64K", "--format", "json")
     [target] = json.loads(done.stdout)["targets"]
     assert target["feeds"] > (64 << 10) // 16
     assert target["most_held_back"] > 63 << 10
     assert 64 << 10 < target["peak_allocated_bytes"] < 2 << 20
-    assert "cannot look into" in (tmp_path / "out" / "report.md").read_text(encoding="utf-8")
 
 
 @BOTH

@@ -9,7 +9,7 @@ import pytest
 
 from feedbench.errors import Exit, InputError
 from feedbench.jobs import profile
-from feedbench.jobs.profile import JOB, spy
+from feedbench.jobs.profile import JOB, samples, spy
 from feedbench.report.publishing import write_document
 from feedbench.sampling.records import Plan
 from feedbench.targets.resolve import resolve_all
@@ -233,8 +233,8 @@ IN_A_CHILD = """
 @pytest.fixture
 def with_py_spy(profiled, monkeypatch):
     monkeypatch.setattr(spy, "executable", EXECUTABLE)
-    monkeypatch.setattr(spy, "_CPU_SECONDS", 0.2)
-    monkeypatch.setattr(spy, "_MOST_SECONDS", 1)
+    monkeypatch.setattr(samples, "_CPU_SECONDS", 0.2)
+    monkeypatch.setattr(samples, "_MOST_SECONDS", 1)
 
 
 @pytest.mark.usefixtures("with_py_spy")

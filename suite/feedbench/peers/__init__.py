@@ -48,6 +48,8 @@ class Peer(NamedTuple):
     variables: Mapping[str, str] = {}
     #: For a peer that is a program, the folder in `drivers` that it is built with.
     language: str = ""
+    #: For a program, a pattern for the folders that hold its parser, whose lines `profile` blames.
+    own_code: str = ""
 
     @property
     def package(self) -> str:

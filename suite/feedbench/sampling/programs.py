@@ -26,6 +26,8 @@ class ProgramWorker(Worker):
     def ask(self, operation: str, on: CaseFile | None = None, **arguments: Any) -> Any:
         if operation == "describe":
             return self._description()
+        if operation == "profile":
+            return super().ask(operation, **arguments)
         if not on or operation not in replies.OPERATIONS:
             raise UnsupportedError("only a parser in Python can tell that")
         request, read = replies.OPERATIONS[operation]

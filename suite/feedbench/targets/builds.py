@@ -25,6 +25,9 @@ _TOOLCHAINS = {"cargo": "Rust", "rustc": "Rust", "go": "Go"}
 # A baseline from an earlier compiler, or with other flags, would differ for the wrong reason.
 _VERSION_COMMANDS = (("rustc", "-V"), ("go", "version"), ("cc", "--version"))
 _BUILD_VARIABLE = re.compile(r"RUSTC|RUSTUP_TOOLCHAIN|CARGO_PROFILE_|C?GO[A-Z_0-9]+$|.*FLAGS$|CC$")
+# They let `profile` name a Rust program's lines, and add no instructions. Less debug information
+# than this would leave inlined functions without their names.
+_LINE_TABLES = {"CARGO_PROFILE_RELEASE_DEBUG": "limited", "CARGO_PROFILE_RELEASE_STRIP": "none"}
 _ERROR_LINE = re.compile(r"^(?:.*\berror(?:\[\w+\])?:.*(?:\n *--> .*)?|\S+\.go:\d+:.*)", re.M)
 
 
@@ -53,7 +56,8 @@ def copy_built(recipe: Recipe, source: Path, project: Path, label: str, destinat
     `source` is a frozen copy of `project`.
     """
     cache = platformdirs.user_cache_path("feedbench")
-    variables = sorted(pair for pair in os.environ.items() if _BUILD_VARIABLE.match(pair[0]))
+    environment = _LINE_TABLES | os.environ
+    variables = sorted(pair for pair in environment.items() if _BUILD_VARIABLE.match(pair[0]))
     kept = cache / "builds" / _key(source_hash(source), recipe, variables, _toolchain_versions())
     # One folder serves all of a project's commits, so that dependencies are compiled once and the
     # paths inside two programs are the same.
@@ -83,7 +87,7 @@ def run_build(command: Sequence[str], folder: Path, variables: Mapping[str, str]
             tree = system.ProcessTree(
                 [str(tool), *command[1:]],
                 cwd=folder,
-                env=variables,
+                env=_LINE_TABLES | dict(variables),
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,

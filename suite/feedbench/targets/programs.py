@@ -1,5 +1,6 @@
 """Targets that are programs: they speak the worker's protocol themselves, in any language."""
 
+import os
 import shlex
 import shutil
 from pathlib import Path, PurePosixPath
@@ -15,6 +16,10 @@ from feedbench.targets.peers import is_set_up, peer_folder, recipe_file
 from feedbench.targets.spec import Spec
 from feedbench.targets.trees import Tree
 from feedbench.targets.workspace import Workspace
+
+#: Under a program's root. It holds the source that `profile` quotes.
+SOURCE_FOLDER = "source"
+_QUOTED_SUFFIXES = (".rs", ".go", ".mod", ".c", ".cc", ".cpp", ".h", ".hpp")
 
 
 def built_target(
@@ -73,6 +78,9 @@ def _built(
     source_hash = builds.source_hash(source)
     try:
         builds.copy_built(recipe, source, tree.top, label, root)
+        for name in tree.paths:
+            if name.endswith(_QUOTED_SUFFIXES) and (source / name).is_file():
+                os.renames(source / name, root / SOURCE_FOLDER / name)
     except builds.BuildError as error:
         failure = workspace.anonymous(f"it did not build: {error}")
         return Program((), source_hash, failure=failure, spec=spec)

@@ -56,7 +56,7 @@ func Serve(abilities Abilities, prepare Prepare) {
 	reply("ok", map[string]int{"protocol": protocol, "pid": os.Getpid()})
 	for requests := json.NewDecoder(os.Stdin); ; {
 		var operation string
-		var arguments struct{ Case string }
+		var arguments struct{ Case, File string }
 		if requests.Decode(&[]any{&operation, &arguments}) != nil {
 			return
 		}
@@ -65,6 +65,9 @@ func Serve(abilities Abilities, prepare Prepare) {
 				Runtime string `json:"runtime"`
 				Abilities
 			}{"Go " + strings.TrimPrefix(runtime.Version(), "go"), abilities})
+		} else if operation == "profile" {
+			profile(arguments.File)
+			reply("ok", nil)
 		} else if lists, err := runCase(operation, arguments.Case, prepare); err == nil {
 			reply("ok", lists)
 		} else if _, refused := err.(refusal); refused {

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from feedbench.jobs.profile.hotspots import changes, hot_lines, hotspots, own_seconds
-from feedbench.jobs.profile.model import Function, Profile, Profiles
+from feedbench.jobs.profile.model import Function, Profile, Profiles, is_go
 
 
 def profile_data(stored: Profiles, notes: Sequence[str]) -> dict[str, Any]:
@@ -75,16 +75,23 @@ def _change_rows(before: Profile, after: Profile) -> Iterator[dict[str, Any]]:
         }
 
 
+def _profiler(stored: Profiles, profile: Profile) -> str | None:
+    if profile.is_python:
+        return "py-spy" if profile.stacks else "cProfile"
+    if not profile.stacks:
+        return None
+    return "pprof" if is_go(stored.builds.get(profile.target)) else "perf"
+
+
 def _target_row(stored: Profiles, profile: Profile) -> dict[str, Any]:
     latency, allocated = profile.latency, profile.allocated_along
-    profiler = "py-spy" if profile.stacks else "cProfile"
     return {
         "target": profile.target,
         "dialect": profile.dialect,
         "size": stored.case_of(profile).size,
         "parse_ms": _ms(profile.seconds),
         "own_ms": _ms(own_seconds(profile)) if profile.functions else None,
-        "profiler": profiler if profile.is_python else None,
+        "profiler": _profiler(stored, profile),
         "samples": sum(stack.samples for stack in profile.stacks),
         "peak_allocated_bytes": allocated and max(allocated),
         "peak_resident_bytes": profile.resident_peak,

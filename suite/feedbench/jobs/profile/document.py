@@ -37,11 +37,11 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _METHOD = (
-    "Each instrument has parses of its own. The time is taken with no profiler; py-spy's samples"
-    " divide it among functions and lines, and cProfile counts the calls. What is not in the"
-    " target's code goes to reading its events and to the garbage collector. Time in a library"
-    " counts toward the line that called it. Allocation is what tracemalloc sees. A feed's time is"
-    " its least in several parses; finish counts as one."
+    "Each instrument has parses of its own. The time is taken with no profiler, and sampled stacks"
+    " divide it among functions and lines: py-spy samples Python, pprof Go and perf Rust. In"
+    " Python, cProfile counts the calls and tracemalloc the allocation. Time in a library counts"
+    " toward the line that called it. Time outside the target's code goes to reading its events and"
+    " to the garbage collector. A feed's time is its least in several parses; finish is a feed too."
 )
 
 
@@ -112,24 +112,25 @@ def _notes(stored: Profiles) -> Iterator[str]:
 
 
 def _unknowns(profile: Profile) -> Iterator[str]:
-    if not profile.is_python:
-        figures = {
-            "feed times": profile.latency,
-            "allocation": profile.allocated_along,
-            "held-back text": profile.most_held_back,
-        }
-        unknown = ["functions", "lines", *(name for name, it in figures.items() if it is None)]
-        yield (
-            f"{profile.target} is a program that feedbench cannot look into, so its"
-            f" {wording.listed(unknown, most=5)} are unknown. Try a profiler such as perf or pprof."
-        )
-    elif profile.most_held_back is None:
-        yield f"What {profile.target} holds back is unknown: its adapter needs whole turns."
-    if profile.unsampled:
-        yield (
-            f"{profile.target} has no lines or flame graph, and its shares come from cProfile,"
-            f" which overstates small functions. {profile.unsampled}"
-        )
+    target = profile.target
+    if profile.is_python:
+        if profile.most_held_back is None:
+            yield f"What {target} holds back is unknown: its adapter needs whole turns."
+        if profile.unsampled:
+            yield (
+                f"{target} has no lines or flame graph, and its shares come from cProfile,"
+                f" which overstates small functions. {profile.unsampled}"
+            )
+        return
+    if not profile.functions:
+        yield f"{target} has no functions or lines. {profile.unsampled or ''}".strip()
+    figures = {
+        "feed times": profile.latency,
+        "allocation": profile.allocated_along,
+        "held-back text": profile.most_held_back,
+    }
+    if unknown := [name for name, figure in figures.items() if figure is None]:
+        yield f"{target} does not report its {wording.listed(unknown)}."
 
 
 def _dialect_table(stored: Profiles) -> Table:
@@ -150,7 +151,7 @@ def _case_blocks(stored: Profiles, case: Case) -> Iterator[Block]:
     numbered = [(n, p) for n, p in enumerate(stored.profiles, 1) if p.dialect == case.dialect]
     if not (profiles := [profile for _, profile in numbered]):
         return
-    if len(profiles) == 2:
+    if len(profiles) == 2 and all(profile.functions for profile in profiles):
         yield tables.change_table(*profiles)
     for number, profile in numbered:
         yield from _time_blocks(stored, profile, number)
@@ -177,9 +178,7 @@ def _time_blocks(stored: Profiles, profile: Profile, number: int) -> Iterator[Bl
     yield Only(["terminal"], [tables.function_table(profile, anchor, narrow=True)])
     yield Only(["markdown", "html"], [tables.function_table(profile, anchor, narrow=False)])
     links = {place: f"#{anchor(place, profile.functions[place].line)}" for place in _hot(profile)}
-    files: list[Text] = [
-        [" ", Span(name, link=name)] for name in _file_names(stored, profile, number)
-    ]
+    files: list[Text] = [[" ", Span(name, link=name)] for name in _exports(stored, profile, number)]
     caption = "Each function stands on its caller, and is as wide as its share. Libraries are grey."
     yield Only(
         ["html"],
@@ -211,20 +210,18 @@ def _anchor(number: int, place: int, line: int) -> str:
     return f"t{number}-{place}-{line}"
 
 
-def _file_names(stored: Profiles, profile: Profile, number: int) -> list[str]:
+def _exports(stored: Profiles, profile: Profile, number: int) -> dict[str, exports.Writer]:
+    """By their files' names."""
     dialect = f"-{profile.dialect}" if len(stored.cases) > 1 else ""
-    suffixes = ["pstats"] if profile.functions else []
-    if any(stack.frames for stack in profile.stacks):
-        suffixes += ["speedscope.json", "flame.svg"]
-    return [f"{number}-{slug(profile.target + dialect)}.{suffix}" for suffix in suffixes]
+    stem = f"{number}-{slug(profile.target + dialect)}"
+    return {f"{stem}.{suffix}": write for suffix, write in exports.formats(profile).items()}
 
 
 def _files(stored: Profiles) -> dict[str, bytes]:
-    writers = exports.pstats_file, exports.speedscope_file, exports.flame_file
     return {
         name: write(profile)
         for number, profile in enumerate(stored.profiles, 1)
-        for name, write in zip(_file_names(stored, profile, number), writers, strict=False)
+        for name, write in _exports(stored, profile, number).items()
     }
 
 

@@ -3,7 +3,7 @@
 import json
 import marshal
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from feedbench.jobs.profile.hotspots import call_edges
@@ -14,6 +14,18 @@ from feedbench.report.html import flame_svg
 _NARROWEST_BOX = 0.002
 _DEEPEST_BOX = 60
 _WARM, _GREY = ("#ffc078", "#ffd8a8", "#ffb38a"), "#d0d7de"
+
+Writer = Callable[[Profile], bytes]
+
+
+def formats(profile: Profile) -> dict[str, Writer]:
+    """Those that this profile has the figures for, by their files' suffixes."""
+    found: dict[str, Writer] = {}
+    if profile.is_python and profile.functions:
+        found["pstats"] = _pstats_file
+    if any(stack.frames for stack in profile.stacks):
+        found |= {"speedscope.json": _speedscope_file, "flame.svg": _flame_file}
+    return found
 
 
 def flame_graph(profile: Profile, links: Mapping[int, str]) -> FlameGraph:
@@ -40,11 +52,11 @@ def flame_graph(profile: Profile, links: Mapping[int, str]) -> FlameGraph:
     return FlameGraph(list(boxes(stacks, 0, 0)))
 
 
-def flame_file(profile: Profile) -> bytes:
+def _flame_file(profile: Profile) -> bytes:
     return flame_svg(flame_graph(profile, {}))
 
 
-def speedscope_file(profile: Profile) -> bytes:
+def _speedscope_file(profile: Profile) -> bytes:
     """Weighted so that it adds up to one parse."""
     stacks = [stack for stack in profile.stacks if stack.frames]
     frames = {frame: n for n, frame in enumerate(sorted({f for s in stacks for f in s.frames}))}
@@ -69,7 +81,7 @@ def speedscope_file(profile: Profile) -> bytes:
     return json.dumps(document).encode()
 
 
-def pstats_file(profile: Profile) -> bytes:
+def _pstats_file(profile: Profile) -> bytes:
     def key(function: Function) -> tuple[str, int, str]:
         return function.file, function.line, function.name
 

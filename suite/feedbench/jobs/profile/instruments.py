@@ -11,7 +11,8 @@ import msgspec
 from feedbench import system
 from feedbench.errors import UnsupportedError
 from feedbench.jobs.profile.model import Latency, Profile
-from feedbench.jobs.profile.stacks import Attribution, attribute, root_of
+from feedbench.jobs.profile.program_stacks import attribute_program
+from feedbench.jobs.profile.stacks import attribute, root_of
 from feedbench.jobs.times import typical_seconds, waits
 from feedbench.sampling.inputs import Input
 from feedbench.sampling.runner import TargetRunner
@@ -46,10 +47,8 @@ def profile_of(runner: TargetRunner, input_: Input, seen: Inspection) -> Profile
         case = json.loads(input_.published.path.read_bytes())
         latency = msgspec.convert(streaming.latency(case, passes), Latency)
     allocation, held = optional("streaming.allocation"), optional("streaming.held_back")
-    try:
-        code, is_python = attribute(runner, input_), True
-    except UnsupportedError:
-        code, is_python = Attribution([], [], None), False
+    is_python = not runner.target.program
+    code = (attribute if is_python else attribute_program)(runner, input_)
     return Profile(
         target=runner.target.label,
         dialect=input_.case.dialect,

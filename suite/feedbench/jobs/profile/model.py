@@ -1,5 +1,6 @@
 """What `profile` stores."""
 
+import re
 from typing import Annotated, NamedTuple
 
 from msgspec import Meta, Struct, field
@@ -8,7 +9,7 @@ from feedbench.errors import Exit
 from feedbench.jobs import faults
 from feedbench.jobs.faults import Fault
 from feedbench.result.model import Result
-from feedbench.sampling.records import Case, Cell, Plan, Seconds
+from feedbench.sampling.records import Build, Case, Cell, Plan, Seconds
 from feedbench_workloads.dialects import DEFAULT_DIALECT
 
 #: The budget only sets the size: it is halved until eight parses fit.
@@ -39,7 +40,7 @@ class Function(Struct, frozen=True):
 
     @property
     def plain_name(self) -> str:
-        return self.name.rpartition(".")[2]
+        return re.split(r"\.|::(?!{)", self.name)[-1]  # a Rust closure keeps its function's name
 
     def where(self, line: int) -> str:
         return f"{self.file}:{line}" if self.file else ""
@@ -57,6 +58,14 @@ class Frame(NamedTuple):
 class Stack(Struct, frozen=True):
     frames: list[Frame]  # outermost first; none where the harness itself was running
     samples: Annotated[int, Meta(gt=0)]
+
+
+class Attribution(NamedTuple):
+    """The fields of a `Profile` that say where its time went."""
+
+    functions: list[Function]
+    stacks: list[Stack]
+    unsampled: str | None = None
 
 
 class Latency(Struct, frozen=True):
@@ -83,10 +92,10 @@ class Profile(Struct, frozen=True, kw_only=True):
     dialect: str = DEFAULT_DIALECT
     root: str  # what its own files' names have before their import path
     seconds: Seconds  # one parse, with no profiler
-    is_python: bool = True  # or else there are no functions to see
+    is_python: bool = True  # or else it is a program, whose calls are not counted
     functions: list[Function]
     stacks: list[Stack]
-    unsampled: str | None  # why py-spy gave no stacks
+    unsampled: str | None  # why there are no stacks
     latency: Latency | None
     allocated_along: Series | None
     held_along: Series | None
@@ -118,6 +127,10 @@ class Profiles(Result, kw_only=True):
 
     def case_of(self, profile: Profile) -> Case:
         return next(case for case in self.cases if case.dialect == profile.dialect)
+
+
+def is_go(build: Build | None) -> bool:
+    return bool(build and build.runtime.startswith("Go"))
 
 
 def exit_code(stored: Profiles, _: bool) -> Exit:

@@ -7,58 +7,46 @@ import shutil
 import subprocess
 import sysconfig
 import threading
-import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import psutil
 
 from feedbench import system
+from feedbench.jobs.profile.samples import (
+    SAMPLES_A_SECOND,
+    Parses,
+    RawFrame,
+    RawStacks,
+    SamplerError,
+    parse_enough,
+    reason,
+)
 from feedbench.sampling.workers import Worker
 from feedbench.worker import timing
 
-_SAMPLES_A_SECOND = 1000
-# CPU time, because a worker that is kept waiting shows the same stack over and over.
-_CPU_SECONDS = 0.9
-_MOST_SECONDS = 4
 _PATIENCE = 15  # seconds for py-spy to attach, and to write its file
 
 
-class SpyError(Exception):
-    """py-spy gave no samples."""
+def sample_stacks(worker: Worker, parses: Parses, file: Path, *, all_threads: bool) -> RawStacks:
+    """The stacks beneath the timed loop.
 
-
-class RawFrame(NamedTuple):
-    path: str
-    name: str
-    line: int
-
-
-def sample_stacks(
-    worker: Worker, parse: Callable[[], float | None], file: Path, *, all_threads: bool
-) -> Counter[tuple[RawFrame, ...]]:
-    """How often each stack was seen beneath the timed loop. This ends the worker.
-
-    `parse` runs whole parses, since a part would favour one end of the stream, and returns their
-    CPU time, or None when it has no more. With `all_threads`, whichever thread is running is
-    sampled and a wait is not. The worker's end is the one way to stop py-spy in good order on
-    every platform.
+    With `all_threads`, whichever thread is running is sampled and a wait is not. This ends the
+    worker, which is the one way to stop py-spy in good order on every platform.
     """
     worker.ask("profiling.admit", harness=os.getpid())
     with _attached(worker.pid, file, idle=not all_threads) as spy:
         _share_a_cpu(spy.pid, worker.pid)
-        ran, end = 0.0, time.monotonic() + _MOST_SECONDS
-        while ran < _CPU_SECONDS and time.monotonic() < end and (more := parse()) is not None:
-            ran += more
+        parse_enough(parses)
         worker.close()
         with _ended_if_late(spy):
             said = spy.communicate()[0]
     try:
         return Counter(_stacks(json.loads(file.read_bytes()), all_threads))
     except (OSError, ValueError) as error:
-        raise SpyError(f"py-spy wrote no samples: {_reason(said, spy)}") from error
+        raise SamplerError(f"py-spy wrote no samples: {reason(said, spy.wait())}") from error
 
 
 def _share_a_cpu(spy: int, worker: int) -> None:
@@ -81,14 +69,14 @@ def executable() -> str:
 
 @contextlib.contextmanager
 def _attached(pid: int, file: Path, idle: bool) -> Iterator[subprocess.Popen[bytes]]:
-    command = [executable(), "record", f"--pid={pid}", f"--rate={_SAMPLES_A_SECOND}"]
+    command = [executable(), "record", f"--pid={pid}", f"--rate={SAMPLES_A_SECOND}"]
     command += ["--idle"] if idle else []
     command += ["--nonblocking", "--full-filenames", "--format=speedscope", f"--output={file}"]
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     try:
         tree = system.ProcessTree(command, **pipes)
     except OSError as error:
-        raise SpyError(f"py-spy could not be started: {error.strerror}") from error
+        raise SamplerError(f"py-spy could not be started: {error.strerror}") from error
     assert tree.process.stdout
     with tree.process.stdout as lines:
         try:
@@ -97,7 +85,7 @@ def _attached(pid: int, file: Path, idle: bool) -> Iterator[subprocess.Popen[byt
                 while b"Sampling process" not in said and (line := lines.readline()):
                     said += line
             if b"Sampling process" not in said:
-                raise SpyError(f"py-spy could not attach: {_reason(said, tree.process)}")
+                raise SamplerError(f"py-spy could not attach: {reason(said, tree.process.wait())}")
             yield tree.process
         finally:
             tree.end()
@@ -111,10 +99,6 @@ def _ended_if_late(process: subprocess.Popen[bytes]) -> Iterator[None]:
         yield
     finally:
         timer.cancel()
-
-
-def _reason(said: bytes, spy: subprocess.Popen[bytes]) -> str:
-    return " ".join(said.decode(errors="replace").split())[:200] or f"it exited with {spy.wait()}"
 
 
 def _stacks(speedscope: Any, all_threads: bool) -> Iterator[tuple[RawFrame, ...]]:

@@ -1,19 +1,20 @@
-"""Divides a parse among functions: cProfile counts the calls, and py-spy samples the stacks."""
+"""Divides a Python parse among functions: cProfile counts calls, and py-spy samples stacks."""
 
 import ast
 import contextlib
 import linecache
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 import psutil
 
-from feedbench.jobs.profile.model import Counts, Frame, Function, Stack
-from feedbench.jobs.profile.spy import RawFrame, SpyError, sample_stacks
+from feedbench.jobs.profile.model import Attribution, Counts, Frame, Function, Stack
+from feedbench.jobs.profile.samples import FEWEST_SAMPLES, Parses, RawFrame, RawStacks, SamplerError
+from feedbench.jobs.profile.spy import sample_stacks
 from feedbench.sampling.case_files import CaseFile
 from feedbench.sampling.inputs import Input
 from feedbench.sampling.runner import TargetRunner
@@ -24,13 +25,6 @@ _NOTABLE_SHARE = 0.05
 _PROBE_SECONDS = 0.2  # other processes' CPU time is counted in ticks
 _MOMENT = 0.1
 _CACHED_SHARE = 0.2
-_FEWEST_SAMPLES = 20
-
-
-class Attribution(NamedTuple):
-    functions: list[Function]
-    stacks: list[Stack]
-    unsampled: str | None
 
 
 class _Elsewhere(NamedTuple):
@@ -51,7 +45,7 @@ def attribute(runner: TargetRunner, input_: Input) -> Attribution:
         seen = sample_stacks(runner.start(), parse, file, all_threads=any(elsewhere))
         known = traced + (_untraced(seen, traced) if any(elsewhere) else [])
         functions, stacks = [_function(each, runner.target) for each in known], _stacks(seen, known)
-    except SpyError as error:
+    except SamplerError as error:
         functions = [_function(each, runner.target) for each in traced]
         whole = sum(each.counts.own_seconds for each in functions) / max(1 - sum(elsewhere), 0.01)
         shares = zip(("(other threads)", "(child processes)"), elsewhere, strict=True)
@@ -93,7 +87,7 @@ def _seconds_of_children(pid: int) -> float:
 
 def _parses_to_watch(
     runner: TargetRunner, input_: Input, text: CaseFile, traced: Sequence[Traced], elsewhere: bool
-) -> Callable[[], float | None]:
+) -> Parses:
     """A workload with one text is parsed again and again only if a repeat does the same work."""
 
     def watch(text: CaseFile, seconds: float = 0) -> float:
@@ -124,7 +118,7 @@ def _unseen(name: str, seconds: float) -> Function:
     return Function("", 0, name, True, [], Counts(0, 0, seconds, seconds), [])
 
 
-def _untraced(seen: Counter[tuple[RawFrame, ...]], traced: Sequence[Traced]) -> list[Traced]:
+def _untraced(seen: RawStacks, traced: Sequence[Traced]) -> list[Traced]:
     """The functions that only py-spy saw, since cProfile follows one thread."""
     found: dict[tuple[str, int], Traced] = {}
     for raw in {raw for stack in seen for raw in stack if not raw.path.startswith(HARNESS)}:
@@ -170,14 +164,14 @@ def _function(traced: Traced, target: Target) -> Function:
     return msgspec.convert({**traced, "file": file, "in_target": in_target}, Function)
 
 
-def _stacks(seen: Counter[tuple[RawFrame, ...]], traced: Sequence[Traced]) -> list[Stack]:
+def _stacks(seen: RawStacks, traced: Sequence[Traced]) -> list[Stack]:
     """Frames of functions that cProfile did not list, such as the harness's, are left out."""
     frames = {raw: _frame(raw, traced) for raw in {raw for stack in seen for raw in stack}}
     merged: Counter[tuple[Frame, ...]] = Counter()
     for stack, samples in seen.items():
         merged[tuple(filter(None, map(frames.get, stack)))] += samples
-    if sum(samples for stack, samples in merged.items() if stack) < _FEWEST_SAMPLES:
-        raise SpyError("py-spy saw too little of the target's functions; try a larger --size")
+    if sum(samples for stack, samples in merged.items() if stack) < FEWEST_SAMPLES:
+        raise SamplerError("py-spy saw too little of the target's functions; try a larger --size")
     return [Stack(list(stack), samples) for stack, samples in merged.most_common()]
 
 

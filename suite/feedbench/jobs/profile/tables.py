@@ -39,6 +39,8 @@ def line_table(profile: Profile, anchor: Anchor) -> Table:
 
 
 def function_table(profile: Profile, anchor: Anchor, narrow: bool) -> Table:
+    uncounted = NO_FIGURE if profile.is_python else ""  # an empty column is left out
+
     def row(spot: Hotspot) -> list[Text]:
         function, link = spot.function, f"#{anchor(spot.place, spot.line)}"
         return [
@@ -46,7 +48,7 @@ def function_table(profile: Profile, anchor: Anchor, narrow: bool) -> Table:
             f"{spot.share:.1%}",
             f"{spot.total_share:.1%}",
             milliseconds(spot.seconds),
-            f"{function.counts.calls:,}" if function.counts.calls else NO_FIGURE,
+            f"{function.counts.calls:,}" if function.counts.calls else uncounted,
             short_place(function, spot.line)
             if narrow
             else Span(function.where(spot.line), link=link),
@@ -70,7 +72,7 @@ def change_table(before: Profile, after: Profile) -> Table:
             change.function.name,
             f"{(new - old) * 1000:+z,.2f}".replace("-", "−"),
             f"{old * 1000:,.2f} → {new * 1000:,.2f}",
-            "{:,} → {:,}".format(*change.calls),
+            "{:,} → {:,}".format(*change.calls) if any(change.calls) else "",
             change.function.file,
         ]
         for change in notable[:_ROWS]

@@ -16,7 +16,7 @@ from feedbench.errors import InputError
 from feedbench.jobs.setup.environment import run_uv
 from feedbench.peers import Peer
 from feedbench.targets import builds
-from feedbench.targets.programs import driver_files
+from feedbench.targets.programs import SOURCE_FOLDER, driver_files
 
 _EXECUTABLE = ".exe" if os.name == "nt" else ""
 
@@ -43,11 +43,12 @@ def install_vllm(peer: Peer, folder: Path) -> None:
         shutil.copy(sources / "rust" / "Cargo.lock", sources)
         shutil.copy(sources / "no_pcre.rs", sources / "rust/src/parser/src/unified/hf/pcre.rs")
         _cargo_build(peer, sources, folder)
+        shutil.copytree(sources / peer.own_code, folder / SOURCE_FOLDER / peer.own_code)
 
 
 @contextlib.contextmanager
 def _sources(peer: Peer, folder: Path, tool: str) -> Iterator[Path]:
-    """A copy of the peer's driver to build in. Only the program outlasts it."""
+    """A copy of the peer's driver to build in. It is removed afterwards."""
     builds.require_tool(tool)
     for name in driver_files(peer):
         (folder / "build" / name).parent.mkdir(parents=True, exist_ok=True)

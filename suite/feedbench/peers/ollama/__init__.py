@@ -6,4 +6,5 @@ PEER = Peer(
     supported="0.40.4",
     installer="feedbench.jobs.setup.native:install_go",
     language="go",
+    own_code="github.com/ollama/ollama@",
 )

@@ -6,4 +6,5 @@ PEER = Peer(
     supported="1.10.0",
     installer="feedbench.jobs.setup.native:install_rust",
     language="rust",
+    own_code=r"(tool|reasoning)-parser-[\d.]+/",
 )

@@ -6,4 +6,5 @@ PEER = Peer(
     supported="0.36.0",
     installer="feedbench.jobs.setup.native:install_vllm",
     language="rust",
+    own_code="rust/src/parser/",
 )
