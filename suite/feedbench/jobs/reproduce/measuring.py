@@ -12,7 +12,7 @@ from feedbench.jobs.compare.paste import pasted_records
 from feedbench.jobs.job import platform_folders, stored_job
 from feedbench.jobs.reproduce.model import Reproduction
 from feedbench.jobs.reproduce.stopping import open_claims
-from feedbench.pipeline import measure
+from feedbench.pipeline import Policy, measure
 from feedbench.progress import Progress
 from feedbench.result import manifest, store
 from feedbench.sampling.planning import planned_inputs
@@ -61,8 +61,8 @@ def repeat(
         each.resized(size) if (size := smaller.get(Place.of(each.case))) else each
         for each in inputs
     ]
-    rule = partial(open_claims, original)
+    policy = Policy(rule=partial(open_claims, original))
     result = measure(
-        workspace, plan, targets, inputs, folder=folder(), progress=progress, rule=rule
+        workspace, plan, targets, inputs, folder=folder(), progress=progress, policy=policy
     )
     return Reproduction(original, result)
