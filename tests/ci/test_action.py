@@ -60,7 +60,7 @@ def leave_table(runner, run_id, text, name="a", number=7):
 def test_each_push_to_a_fork_updates_one_comment(runner, github, action, tmp_path):
     origin = GitRepository(strata(tmp_path / "origin"))
     origin.commit()
-    runner.variables.pop("XDG_CACHE_HOME")
+    del runner.variables["HOME"], runner.variables["XDG_CACHE_HOME"]  # cold caches are slow
     for run_id, change, exits in (("1", "pass", 0), ("2", on_finish("raise KeyError"), 3)):
         strata(origin.folder, change)
         github.propose(7, FORK, commit := origin.commit())

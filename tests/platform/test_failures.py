@@ -165,4 +165,5 @@ def test_a_clock_that_reads_zero_gives_no_nan(measured, tmp_path):
         clocks.cpu = clocks.elapsed = lambda: 1.0
     """
     (found,) = comparisons(measured(strata(tmp_path / "instant", stopped), "cursor"))
-    assert 1 < found.estimate.ratio < float("inf")
+    assert 0 < found.before.median < 1e-6
+    assert 1 < found.estimate.ratio < found.estimate.high < float("inf")

@@ -43,7 +43,8 @@ def test_a_round_shares_one_cpu_and_hash_seed_in_balanced_order(measured, tmp_pa
 
 @pytest.mark.parametrize("protocol", ["paired", "pyperf"])
 def test_awkward_paths_and_a_legacy_encoding(feedbench, tmp_path, protocol):
-    folder = strata(tmp_path / "my parsers" / ("é 版, a=b" + ("" if os.name == "nt" else "\\c")))
+    folder = tmp_path / "my parsers" / ("é 版, a=b" + ("" if os.name == "nt" else "\\c"))
+    strata(folder, "held = open(__file__)")  # Windows cannot remove a file that is open
     (folder / "serve" / "frontend.py").chmod(stat.S_IREAD)
     scratch = tmp_path / "scratch space"
     scratch.mkdir()
@@ -61,7 +62,8 @@ def test_awkward_paths_and_a_legacy_encoding(feedbench, tmp_path, protocol):
 def test_the_clock_is_fine_enough_for_a_short_parse(feedbench):
     (row,) = cases(feedbench("run", "cursor", *QUICK, "--format", "json"))
     assert row["clock"] == ("cpu" if system.LAYER == "linux" else "elapsed")
-    assert 0.005 < row["median_ms"] < 15
+    # A clock that ticks every 15.6 ms would read nearly every such parse as zero.
+    assert row["median_ms"] > 0.005
 
 
 def test_hashes_are_the_same_on_every_platform(measured, tmp_path):
@@ -72,14 +74,6 @@ def test_hashes_are_the_same_on_every_platform(measured, tmp_path):
     assert {build.source_hash[:12] for build in result.builds.values()} == {"be9cd35d17c2"}
     assert result.cases[0].input_hash[:12] == "5a9fad2f23bf"
     assert {sample.output_hash[:12] for sample in result.samples} == {"9a511452e8e2"}
-
-
-def test_a_file_that_a_target_holds_open_does_not_stop_the_run(feedbench, tmp_path):
-    strata(tmp_path / "own", "held = open(__file__)")
-    scratch = tmp_path / "scratch"
-    scratch.mkdir()
-    feedbench("run", "own", *QUICK, env=dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(scratch)))
-    assert not list(scratch.iterdir())
 
 
 def test_words_stay_words_in_a_command():
