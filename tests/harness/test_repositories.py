@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from feedbench.errors import InputError
-from feedbench.targets.changes import changed_lines
+from feedbench.targets.changes import changed_lines, differing_files
 from feedbench.targets.commits import Commits
 from feedbench.targets.git import Repository
 from feedbench.targets.resolve import resolve
@@ -170,7 +170,9 @@ def test_commits_are_frozen_once_and_know_their_changed_lines(repository, worksp
     assert [commits.usable(commit) for commit in (empty, old, "0" * 40)] == [False, True, False]
     assert commits.target(old, "anchor").root == commits.target(old).root
     assert commits.target(old).identity.project == "serve"
-    removed, added = changed_lines(commits.target(old), commits.target(new))
+    sides = commits.target(old), commits.target(new)
+    assert differing_files(sides) == {"serve/rules.py", "serve/added.py"}
+    removed, added = changed_lines(*sides, differing_files(sides))
     assert removed == {"serve/rules.py": {2}}
     assert added == {"serve/rules.py": {2, 3}, "serve/added.py": {1}}
 

@@ -14,8 +14,9 @@ from feedbench.sampling.records import Plan, Shard
 from feedbench.sampling.runner import TargetRunner
 from feedbench.sampling.selection import select_dialects, select_workloads
 from feedbench.sampling.tokenizing import public_name
+from feedbench.targets.anonymity import public_path
 from feedbench.targets.model import Target
-from feedbench.targets.workspace import Workspace, public_path
+from feedbench.targets.workspace import Workspace
 from feedbench.units import count, long_size
 from feedbench_workloads import Workload
 from feedbench_workloads.chunking import check_chunking

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from feedbench.errors import InputError
-from feedbench.targets.workspace import public_path
+from feedbench.targets.anonymity import public_path
 from feedbench_workloads.chunking import split
 from feedbench_workloads.dialects import DIALECTS
 

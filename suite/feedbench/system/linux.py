@@ -113,7 +113,7 @@ class Linux(posix.Posix):
         return self._root / f"sys/devices/system/cpu/cpu{number}"
 
     def _cgroups(self, controller: str) -> Iterator[Path]:
-        """Ours and all above it, whose limits hold too. A container may see its own as the top."""
+        """Our cgroup and its parents, whose limits also hold. A container may see only its own."""
         rows = re.findall(r"(?m)^\d+:([^:]*):/(.*)", _read(self._root / "proc/self/cgroup"))
         for controllers, path in rows:
             if not controllers or controller in controllers.split(","):

@@ -23,7 +23,7 @@ class ProcessTree:
         self.process: subprocess.Popen[bytes] = subprocess.Popen(
             command, start_new_session=True, **options
         )
-        # Its input ends when we die. In a session of its own, it outlives the signal that kills us.
+        # The guard's input ends when we die. Its own session spares it the signal that kills us.
         self._guard = subprocess.Popen(
             ["/bin/sh", "-c", f"read line; kill -s KILL -- -{self.process.pid}"],
             stdin=subprocess.PIPE,

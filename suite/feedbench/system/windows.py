@@ -1,4 +1,4 @@
-"""Windows, which has no part in the portable layer."""
+"""The Windows layer, which does not build on the portable one."""
 
 import ctypes
 import functools

@@ -1,23 +1,31 @@
-"""The lines of Python in which two frozen targets differ."""
+"""The Python files and lines in which frozen versions of a project differ."""
 
 import difflib
-from collections.abc import Iterable
+import filecmp
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from feedbench.targets.model import Target
 
 Lines = dict[str, set[int]]  # numbered from 1, by path from the root with forward slashes
 
 
-def changed_lines(
-    baseline: Target, candidate: Target, files: Iterable[str] | None = None
-) -> tuple[Lines, Lines]:
-    """The baseline's lines that the candidate lacks, and the candidate's that are new.
+def differing_files(targets: Sequence[Target]) -> set[str]:
+    """Those that are not equal in all targets. Empty unless all are versions of one project."""
+    roots = [target.root for target in targets if target.root and not target.program]
+    projects = {target.identity.project for target in targets}
+    if len(roots) < max(2, len(targets)) or len(projects) > 1:
+        return set()
+    first, *others = roots
+    files = {file.relative_to(root).as_posix() for root in roots for file in root.rglob("*.py")}
+    return {file for file in files if not all(_same(first / file, each / file) for each in others)}
 
-    Naming the `files` that matter saves comparing the rest of a large project.
-    """
+
+def changed_lines(baseline: Target, candidate: Target, files: Iterable[str]) -> tuple[Lines, Lines]:
+    """The baseline's lines that the candidate lacks, and the candidate's that are new."""
     removed: Lines = {}
     added: Lines = {}
-    for path in _modules(baseline) | _modules(candidate) if files is None else set(files):
+    for path in files:
         old, new = _lines(baseline, path), _lines(candidate, path)
         if old == new:
             continue
@@ -30,9 +38,8 @@ def changed_lines(
     return removed, added
 
 
-def _modules(target: Target) -> set[str]:
-    assert target.root
-    return {file.relative_to(target.root).as_posix() for file in target.root.rglob("*.py")}
+def _same(one: Path, other: Path) -> bool:
+    return one.is_file() and other.is_file() and filecmp.cmp(one, other, shallow=False)
 
 
 def _lines(target: Target, path: str) -> list[bytes]:

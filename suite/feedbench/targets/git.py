@@ -108,7 +108,7 @@ class Repository:
         options = "--sort=committerdate", "--format=%(refname:lstrip=2) %(objectname)"
         rows = self._text("for-each-ref", *options, "refs/bisect").splitlines()
         marks = [row.split() for row in rows if not row.startswith("skip-")]
-        # Whatever its terms, only the bad ref has no hash in its name.
+        # The user may have renamed good and bad, but only the bad ref has no hash in its name.
         good = next((commit for name, commit in marks if name.endswith(commit)), None)
         return good, next((commit for name, commit in marks if not name.endswith(commit)), None)
 

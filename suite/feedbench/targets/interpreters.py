@@ -21,7 +21,7 @@ from feedbench.targets.peers import is_set_up, peer_python
 _LAUNCHER = Path(__file__).parents[1] / "worker" / "launch.py"
 _PROBE_SECONDS = 120
 _LACKING = re.compile(r"(?:No module named|cannot import name|has no attribute) '([\w.]+)'")
-# One answer for each project, so that all its commits run in one interpreter, and one is probed.
+# Probed once for each project, so that all its commits run in the same interpreter.
 _can_import: dict[tuple[str, str | None, bool], bool] = {}
 
 
@@ -51,7 +51,7 @@ def import_failure(python: str, layout: Layout, root: Path | None = None) -> str
 
 
 def import_advice(target: Target, message: str) -> str | None:
-    """One line for a target whose import failed with this message, if the user can mend that."""
+    """One line for a target whose import failed with this message, if the user can fix that."""
     peer = owner_of(target.layout.package)
     missing = message.partition("No module named '")[2].partition("'")[0]
     if missing and missing.partition(".")[0] != target.layout.package:
@@ -72,7 +72,7 @@ def import_advice(target: Target, message: str) -> str | None:
 
 
 def _adapter_source(peer: Peer) -> str:
-    """What it names is an interface of another version. Any other import error is a fault."""
+    """If a missing name is one that the adapter uses, the peer's version is unsupported."""
     adapter = importlib.resources.files(f"feedbench.peers.{peer.package}") / "adapter.py"
     return adapter.read_text(encoding="utf-8")
 

@@ -12,6 +12,7 @@ import msgspec
 from feedbench.errors import InputError
 from feedbench.peers import definition, owner_of
 from feedbench.targets import interpreters, programs
+from feedbench.targets.anonymity import as_text, public_path
 from feedbench.targets.discovery import CALLSTREAM, find_layout
 from feedbench.targets.git import Repository
 from feedbench.targets.import_paths import freeze_imports, users_python_path
@@ -20,7 +21,7 @@ from feedbench.targets.model import Identity, Kind, Target
 from feedbench.targets.peers import PEERS
 from feedbench.targets.spec import Spec
 from feedbench.targets.trees import CommitTree, FolderTree, Tree
-from feedbench.targets.workspace import Workspace, as_text, public_path
+from feedbench.targets.workspace import Workspace
 
 MAX_TARGETS = 16
 BUILT_INS = {

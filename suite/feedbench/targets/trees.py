@@ -47,7 +47,7 @@ class Tree:
         self.paths = set(self._files)
 
     def freeze(self, layout: Layout, destination: Path, earlier: dict[str, Path]) -> None:
-        """Copy the import root. `earlier` has a frozen file for each of git's ids, and gains ours.
+        """Copy the import root. `earlier` maps git's ids to files frozen before, and is added to.
 
         Most files of two commits are equal, and a hard link is far cheaper to make and to remove.
         The package's data is never linked, since a parser might write to it.
@@ -70,7 +70,7 @@ class Tree:
         earlier.update(shared)
 
     def complete(self, folder: str) -> None:
-        """Add what only a folder of code needs: here, the files of links that leave the tree."""
+        """Prepare a folder of code for copying: add the files behind links that leave the tree."""
         for link in self._links:
             if _overlap(link, folder) and _leaves(target := self._real(link)):
                 self._files |= _walk(self.top / target, link)
@@ -105,14 +105,14 @@ class Tree:
                 _write(copy, contents[blob.id], blob.executable)
 
     def _behind(self, link: str, way: tuple[str, ...]) -> Iterator[tuple[str, _File]]:
-        """What a link leads to, by the rest of its path. `way` has the links that led to it."""
+        """The files behind a link, by their paths after it. `way` has the links followed so far."""
         target, way = self._real(link), (*way, link)
         if _leaves(target):
-            if os.path.isfile(self.top / target):  # noqa: PTH113 - it may be forbidden
+            if os.path.isfile(self.top / target):  # noqa: PTH113 - is_file() may raise
                 yield "", self.top / target
         elif target in self._files:
             yield "", self._files[target]
-        elif not any(_within(each, target) for each in way):  # which would never end
+        elif not any(_within(each, target) for each in way):  # or it would be a loop
             for path in self._files:
                 if _within(path, target):
                     yield path.removeprefix(target), self._files[path]
@@ -150,7 +150,7 @@ class FolderTree(Tree):
 class CommitTree(Tree):
     def __init__(self, repository: Repository, commit: str) -> None:
         self._uncloned: list[str] = []  # submodules that the working tree lacks too
-        self._unfetched: dict[str, str] = {}  # those that lack this commit of theirs
+        self._unfetched: dict[str, str] = {}  # submodules that lack a commit, and which
         super().__init__(repository.top, *self._read(repository, commit, ""))
 
     def complete(self, folder: str) -> None:
@@ -193,7 +193,7 @@ def _listed(folder: Path) -> Iterator[str]:
     """What git does not ignore, in submodules too."""
     for path in Repository(folder).unignored() if Repository.holding(folder) else ():
         if (folder / path / ".git").exists() and not (folder / path).is_symlink():
-            if not path.endswith("/"):  # which marks some other repository that lies here
+            if not path.endswith("/"):  # git marks a nested repository so; skip it
                 yield from (f"{path}/{inner}" for inner in _listed(folder / path))
         else:
             yield path

@@ -4,9 +4,7 @@ import contextlib
 import filecmp
 import itertools
 import os
-import re
 import shutil
-import socket
 import tempfile
 import threading
 from collections.abc import Callable
@@ -16,17 +14,11 @@ from typing import Any, Self, TypeVar
 import platformdirs
 
 from feedbench import system
+from feedbench.targets.anonymity import anonymous
 
 _ROOM_FOR_BYTECODE = 256 << 20
 _PREFIX = "feedbench-"
 _CLAIM = b"The folder of this name is a feedbench run's, and may go once this file is unlocked.\n"
-_NAME = r"""[^\s/\\'"`:;,()<>|]+"""
-# The folders of an absolute path. Only between quotes is a space known to be part of one.
-_START = r"(?:file://)?(?:/|[A-Za-z]:[/\\]+|\\{2,}(?=\w{2}))"
-_FOLDERS = re.compile(
-    rf"""(?<=['"]){_START}(?:[^/\\'"<>\n]+[/\\]+)+"""
-    rf"""|(?<![\w.~</\\])(?<!:(?=//)){_START}(?:{_NAME}(?: {_NAME})?[/\\]+)+"""
-)
 
 Part = TypeVar("Part")
 
@@ -74,7 +66,7 @@ class Workspace:
             return False
 
     def new_path(self, suffix: str = "") -> Path:
-        """All have one length, so that even their paths cannot tell two targets apart."""
+        """All have the same length, since a path's length can shift a process's memory layout."""
         return self.folder / f"{next(self._numbers):06}{suffix}"
 
     def share_bytecode(self, root: Path) -> None:
@@ -96,16 +88,7 @@ class Workspace:
         self._roots.append(root)
 
     def anonymous(self, message: str) -> str:
-        """A target's message on one line, without what would identify this machine or its user."""
-        for folder, stand_in in ((self.folder, "..."), (Path.cwd(), "."), (Path.home(), "~")):
-            if folder.name:
-                spellings = (repr(str(folder))[1:-1], str(folder), folder.as_posix())
-                whole = rf"(?<![\w.])(?:{'|'.join(map(re.escape, spellings))})(?![\w-])"
-                message = re.sub(whole, stand_in, message)
-        message = _FOLDERS.sub(".../", message)
-        message = re.sub(rf"\b{re.escape(socket.gethostname())}\b", "this-machine", message)
-        printable = "".join(c if c.isprintable() else " " for c in message)
-        return printable.strip()
+        return anonymous(message, self.folder)
 
     def _mirror(self, folder: Path) -> Path:
         """Where Python keeps the bytecode of a folder's files."""
@@ -120,7 +103,7 @@ class Workspace:
                 folder.with_suffix(".lock").unlink()
 
     def _clear_leftovers(self) -> None:
-        """Those of runs that were killed. A live run holds its lock, even in a container."""
+        """Remove the folders of killed runs. A live run holds its lock, even in a container."""
         scratch, user = self.folder.parent, self.folder.stat().st_uid
         for lock in scratch.glob(f"{_PREFIX}*.lock"):
             with contextlib.suppress(OSError):
@@ -135,22 +118,3 @@ class Workspace:
         for mirror in self._mirror(scratch).glob(f"{_PREFIX}*"):
             if not (scratch / mirror.name).exists():
                 shutil.rmtree(mirror, ignore_errors=True)
-
-
-def public_path(typed: str, *, nearby: bool = False) -> str:
-    """A path that a result may hold, and that a command can be run with from the current folder.
-
-    One outside that folder is spelled only if it was typed from there, or `nearby` allows it. Else,
-    and wherever it would tell of the home folder, a placeholder stands before its last part.
-    """
-    path, here = Path(typed).expanduser().resolve(), Path.cwd().resolve()
-    fork = next((top for top in (here, *here.parents) if path.is_relative_to(top)), None)
-    allowed = fork == here or nearby or not (typed.startswith("~") or Path(typed).is_absolute())
-    if not (fork and fork.name and allowed) or fork in Path.home().parents:
-        return as_text(f"/path/to/{path.name}")
-    return as_text(Path(os.path.relpath(path, here)).as_posix())
-
-
-def as_text(name: str) -> str:
-    """A name from the system may hold bytes that are not UTF-8, which no result could store."""
-    return os.fsencode(name).decode(errors="backslashreplace")

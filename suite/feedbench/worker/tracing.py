@@ -1,7 +1,7 @@
 """Finds which of a target's lines a timed parse would run.
 
-Import runs the lines outside functions whatever is parsed, so that proves nothing. Such a line
-counts only where the parse uses what it made: the constant, the class or the imported name.
+A line outside any function runs at import, whatever is parsed. It therefore counts only if the
+parse uses what it defines: the constant, the class or the imported name.
 """
 
 import linecache
@@ -22,10 +22,10 @@ from feedbench.worker.cases import requests
 from feedbench.worker.outlines import Statement, outline
 from feedbench.worker.session import Session
 
-# Equal values of these types may be one object, so only with its name is one a constant.
+# Unrelated constants of these types may be one object, so they are told apart by name.
 _SHARED_TYPES = (bool, int, float, str, bytes, type(None))
 
-Names = Mapping[str, Any]  # a module's
+Names = Mapping[str, Any]  # a module's globals
 
 
 class Traced(TypedDict):
@@ -63,7 +63,7 @@ def loaded_files(session: Session) -> tuple[list[str], list[str]]:
 
 
 def code_lines(session: Session, files: list[str]) -> dict[str, list[tuple[int, str]]]:
-    """Each file's lines of code, each with its function; with none if only import runs it."""
+    """Each file's lines of code, each with its function's name, or "" outside any function."""
     root = session.source["root"] or ""
     return {
         file: [
@@ -76,7 +76,7 @@ def code_lines(session: Session, files: list[str]) -> dict[str, list[tuple[int, 
 
 
 def _serve(session: Session, case: str, setting_up: "_Recorder", parsing: "_Recorder") -> bool:
-    """Whether it got to the end. Lines up to a failure count, so that the table will show it."""
+    """False if the parser raised. The lines that ran until then still count."""
     data = session.case(case)
     prepared = requests(session.adapter, data)
     try:
@@ -154,7 +154,7 @@ class _Recorder:
 def _lines_run(
     statements: list[Statement], seen: set[int], read: set[str], live: set[str], names: Names
 ) -> Iterator[int]:
-    """`read` holds the names on the lines seen, and `live` those too that other files used."""
+    """`read` holds the names on the lines seen. `live` adds those that other files used."""
     for statement in reversed(statements):  # a constant is made from those above it
         if statement.defines & live or statement.imports & read:
             yield from statement.lines

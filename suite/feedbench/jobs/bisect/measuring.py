@@ -18,9 +18,10 @@ from feedbench.jobs.bisect.trails import follow, judge_ends
 from feedbench.result.model import Result
 from feedbench.sampling.planning import public_plan
 from feedbench.sampling.records import Column
+from feedbench.targets.anonymity import public_path
 from feedbench.targets.git import Repository
 from feedbench.targets.spec import Spec
-from feedbench.targets.workspace import Workspace, public_path
+from feedbench.targets.workspace import Workspace
 from feedbench.units import count
 
 

@@ -1,13 +1,11 @@
 """The untimed pass that chooses a table's dialects, and finds the changed lines that it misses."""
 
-import filecmp
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from functools import cache, partial
 from itertools import groupby
-from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -19,7 +17,7 @@ from feedbench.sampling.reach.probing import Prober
 from feedbench.sampling.records import Limits
 from feedbench.sampling.runner import TargetRunner
 from feedbench.sampling.workers import as_finished
-from feedbench.targets.changes import changed_lines
+from feedbench.targets.changes import changed_lines, differing_files
 from feedbench.targets.model import Target
 from feedbench.targets.workspace import Workspace
 from feedbench_workloads import WORKLOADS
@@ -33,11 +31,12 @@ _BROAD_WORKLOADS = ("agent", "typed-values")
 def find_reach(
     workspace: Workspace, table: Sequence[Wanted], targets: Sequence[Target], limits: Limits
 ) -> Reach | None:
-    """`table` is what would be measured otherwise. None unless versions of a project differ.
+    """`table` holds the cases that would be measured in the default dialect.
 
-    Also None if a target cannot be traced at all; the table then shows what is wrong with it.
+    None unless the targets are differing versions of one project. Also None if a target cannot be
+    traced at all; the table then shows what is wrong with it.
     """
-    differing = _differing_files(targets)
+    differing = differing_files(targets)
     if not (table and differing):
         return None
     cancelled = threading.Event()
@@ -85,23 +84,8 @@ def _reach(
     return Reach(choices, size, len(changed), len(changed) - len(missed), len(set_up), gaps)
 
 
-def _differing_files(targets: Sequence[Target]) -> set[str]:
-    """The Python files that some target has otherwise, if all are versions of one project."""
-    roots = [target.root for target in targets if target.root and not target.program]
-    projects = {target.identity.project for target in targets}
-    if len(roots) < max(2, len(targets)) or len(projects) > 1:
-        return set()
-    first, *others = roots
-    files = {file.relative_to(root).as_posix() for root in roots for file in root.rglob("*.py")}
-    return {file for file in files if not all(_same(first / file, each / file) for each in others)}
-
-
-def _same(one: Path, other: Path) -> bool:
-    return one.is_file() and other.is_file() and filecmp.cmp(one, other, shallow=False)
-
-
 def _in_every_dialect(table: Sequence[Wanted], size: int) -> list[Wanted]:
-    """The table's own dialect first. A user's workload need not have a size of our choosing."""
+    """The table's cases in each dialect, its own first. Users' workloads keep their size."""
     least = min(wanted.size for wanted in table)
     cases = [
         wanted._replace(size=size if wanted.workload.varies else least, dialect=dialect)
@@ -158,6 +142,7 @@ def _nearest(coverages: Mapping[str, Coverage], chosen: list[str], missed: set[L
 
 
 def _other_cases(usual: Wanted, dialects: Sequence[str], size: int) -> Iterator[Wanted]:
+    """The cases to try on the lines that the table misses."""
     for dialect in dialects:
         like = usual._replace(size=size, dialect=dialect)
         for workload in WORKLOADS.values():
@@ -176,7 +161,7 @@ def _set_up(prober: Prober, missed: set[Line], dialects: Sequence[str]) -> Itera
 
 
 def _gaps(prober: Prober, missed: set[Line], set_up: set[Line]) -> Iterator[Gap]:
-    """Lines join across blank lines and comments, but not across other code."""
+    """Missed lines form one gap across blank lines and comments, but not across other code."""
 
     def gap_at(place: tuple[str, int]) -> Gap | None:
         line = Line(prober.label, *place, prober.code[place])

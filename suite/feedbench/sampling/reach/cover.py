@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import combinations
 from typing import NamedTuple
 
-from feedbench.sampling.reach.model import Choice, Reason
+from feedbench.sampling.reach.model import Choice
 
 
 class Line(NamedTuple):
@@ -24,11 +24,27 @@ class Coverage:
     in_functions_run: set[Line] = field(default_factory=set)
     in_files_run: set[Line] = field(default_factory=set)
     comparable: bool = True  # every target got through one of its workloads
-    fails: bool = False  # on some targets, and not all
+    fails: bool = False  # some targets fail in it, but not all
 
 
 def fewest_dialects(coverages: Mapping[str, Coverage]) -> list[Choice]:
-    """No workload drops out. Of equally few, those nearest the lines not run; then the earliest."""
+    """The first of `coverages` is the default dialect.
+
+    The choice also keeps every workload, and every dialect in which only some targets fail. Of
+    equally small choices it takes the nearest to the lines that nothing runs, then the earliest.
+    """
+    needs = _needs(coverages)
+    smallest = next(
+        covers
+        for size in range(1, len(coverages) + 1)
+        if (covers := [c for c in combinations(coverages, size) if _meets(c, needs)])
+    )
+    chosen = max(smallest, key=lambda names: tuple(map(len, _near_misses(coverages, names))))
+    return [_explained(name, chosen, coverages) for name in chosen]
+
+
+def _needs(coverages: Mapping[str, Coverage]) -> set[frozenset[str]]:
+    """Sets of dialects, of each of which one must be chosen."""
     comparable = {name for name, coverage in coverages.items() if coverage.comparable}
     ran = _union(coverage.ran for coverage in coverages.values())
     workloads = {name for coverage in coverages.values() for name in coverage.workloads}
@@ -37,38 +53,36 @@ def fewest_dialects(coverages: Mapping[str, Coverage]) -> list[Choice]:
         *({name for name, each in coverages.items() if w in each.workloads} for w in workloads),
         *({name} for name, each in coverages.items() if each.fails),
     ]
-    # A line that has a time on only one side is not measured, if another dialect can give both.
-    distinct = {frozenset(need & comparable or need) for need in needs}
+    # A dialect that only one side can parse gives no ratio, so it is the last resort.
+    return {frozenset(need & comparable or need) for need in needs}
 
-    def nearby(names: Iterable[str]) -> tuple[set[Line], set[Line]]:
-        own = [coverages[name] for name in names]
-        in_functions = _union(each.in_functions_run for each in own)
-        return in_functions - ran, _union(each.in_files_run for each in own) - ran
 
-    enough = next(
-        covers
-        for size in range(1, len(coverages) + 1)
-        if (covers := [c for c in combinations(coverages, size) if _meets(c, distinct)])
-    )
-    chosen = max(enough, key=lambda names: tuple(map(len, nearby(names))))
+def _near_misses(
+    coverages: Mapping[str, Coverage], names: Iterable[str]
+) -> tuple[set[Line], set[Line]]:
+    """Of the lines that no dialect runs, those whose functions and whose files these run."""
+    ran = _union(coverage.ran for coverage in coverages.values())
+    own = [coverages[name] for name in names]
+    in_functions = _union(each.in_functions_run for each in own)
+    return in_functions - ran, _union(each.in_files_run for each in own) - ran
 
-    def choice(name: str) -> Choice:
-        own, usual = coverages[name], next(iter(coverages))
-        rivals = [each for each in chosen if each != name] or [usual]
-        telling = own.ran - _union(coverages[each].ran for each in rivals)
-        if rivals == [name]:  # the usual one alone
-            telling = _union(own.ran - coverages[each].ran for each in comparable)
-        near = _union(a - b for a, b in zip(nearby([name]), nearby(rivals), strict=True))
-        if own.fails:
-            return Choice(name, "failure")
-        if telling or near:
-            lines = telling or near
-            files = sorted({line.file for line in lines})
-            return Choice(name, "lines" if telling else "near", len(lines), files)
-        reason: Reason = "default" if rivals == [name] else "workload"
-        return Choice(name, reason)
 
-    return list(map(choice, chosen))
+def _explained(name: str, chosen: Iterable[str], coverages: Mapping[str, Coverage]) -> Choice:
+    """Why it was chosen: what it adds to the others chosen, or else to the default."""
+    own = coverages[name]
+    if own.fails:
+        return Choice(name, "failure")
+    rivals = [each for each in chosen if each != name] or [next(iter(coverages))]
+    default_alone = rivals == [name]
+    if default_alone:
+        only_here = _union(own.ran - each.ran for each in coverages.values() if each.comparable)
+    else:
+        only_here = own.ran - _union(coverages[each].ran for each in rivals)
+    misses = zip(_near_misses(coverages, [name]), _near_misses(coverages, rivals), strict=True)
+    if lines := only_here or _union(ours - theirs for ours, theirs in misses):
+        files = sorted({line.file for line in lines})
+        return Choice(name, "lines" if only_here else "near", len(lines), files)
+    return Choice(name, "default" if default_alone else "workload")
 
 
 def _meets(names: Collection[str], needs: Iterable[frozenset[str]]) -> bool:

@@ -17,7 +17,7 @@ class Choice(Struct, frozen=True):
     dialect: str
     reason: Reason
     lines: int = 0  # the changed lines that are the reason
-    files: list[str] = []  # theirs
+    files: list[str] = []  # the files of those lines
 
 
 class Route(Struct, frozen=True):

@@ -19,7 +19,7 @@ Place = tuple[str, int]  # a file and a line's number
 
 @dataclass
 class Seen:
-    """Of one target in one dialect."""
+    """What one target ran in one dialect. `worker.tracing.Traced` explains the fields."""
 
     ran: set[Place] = field(default_factory=set)
     set_up: set[Place] = field(default_factory=set)
@@ -65,9 +65,10 @@ class Prober:
         self.loaded = at_import | self.loaded_late
 
     def parser_files(self) -> set[str]:
-        """Those that differ and that a parse uses, or that are loaded from beside one that it does.
+        """The differing files that a parse uses, and the imported ones in the same folders.
 
-        Where requests import modules, the neighbours not yet imported are other models' parsers.
+        In a folder whose modules are imported on demand, the others count too: they are other
+        models' parsers.
         """
         entered = {file for seen in self.seen.values() for file in seen.entered}
         used = entered | {file for seen in self.seen.values() for file, _ in seen.ran}
@@ -97,7 +98,7 @@ class Prober:
                 input_ = build()
                 if wanted.keys().isdisjoint(_places(self._trace(input_.published)["ran"])):
                     continue
-                # Again, since what only the first such request runs would not be timed.
+                # Traced again, since a line that only the first request runs is never timed.
                 for place in _places(self._trace(input_.variant(1))["ran"]) & wanted.keys():
                     case = input_.case
                     self.routes[wanted.pop(place)] = Route(case.workload, case.chunk, case.dialect)
