@@ -1,8 +1,8 @@
 """Every example in the manual runs.
 
-A page's `sh` and `python` blocks run in order, in one shell. A block that starts with a comment
-such as `# bench/adapter.py` is written to that file first. Each command must exit with 0, unless
-its comment says otherwise: `# exits with 1`.
+A page's `sh` and `python` blocks run in order, in one shell, as do the commands that its workflows
+give the action. A block that starts with a comment such as `# bench/adapter.py` is written to that
+file first. Each command must exit with 0, unless its comment says otherwise: `# exits with 1`.
 
 They run in a small server's checkout, unless a mark follows the fence's language. Blocks with the
 same marks share a checkout and a shell.
@@ -53,7 +53,7 @@ def sessions():
     for name, page in PAGES.items():
         by_marks = {}
         for block in blocks(page.read_text("utf-8")):
-            if block.language in ("sh", "python") or block.file:
+            if block.commands or block.file or block.language == "python":
                 by_marks.setdefault(block.marks, []).append(block)
         for marks, examples in by_marks.items():
             yield pytest.param(marks, examples, id="-".join((name, *marks)).replace("in=", ""))
@@ -75,14 +75,13 @@ def shell_lines(block):
         yield f"mkdir -p $(dirname {block.file}); printf %s {shlex.quote(block.text)} >{block.file}"
     if block.language == "python":
         yield f"python -X utf8 -c {shlex.quote(block.text)}"
-    elif not block.file:
-        for line in block.text.replace("\\\n", " ").splitlines():
-            if line.startswith(".ci/run"):  # it runs these tests, so they cannot run it
-                yield "test -x .ci/run"
-            elif expected := re.search(r"#.*exits with (\d+)", line):
-                yield f"code=0; {{ {cheaply(line)}\n}} || code=$?; test $code = {expected[1]}"
-            else:
-                yield cheaply(line)
+    for line in block.commands:
+        if line.startswith(".ci/run"):  # it runs these tests, so they cannot run it
+            yield "test -x .ci/run"
+        elif expected := re.search(r"#.*exits with (\d+)", line):
+            yield f"code=0; {{ {cheaply(line)}\n}} || code=$?; test $code = {expected[1]}"
+        else:
+            yield cheaply(line)
 
 
 def run_script(lines, folder, variables):
@@ -109,7 +108,7 @@ needs_bash = pytest.mark.skipif(
 def test_examples_run(marks, examples, tmp_path):
     if "slow" in marks and not os.environ.get("FEEDBENCH_SLOW_EXAMPLES"):
         pytest.skip("needs the network or minutes; set FEEDBENCH_SLOW_EXAMPLES=1, as .ci/run does")
-    commands = "".join(block.text for block in examples if block.language == "sh")
+    commands = "\n".join(line for block in examples for line in block.commands)
     for word in shlex.split(commands, comments=True):
         if word in NAMES:
             require_peer(word)

@@ -23,7 +23,7 @@ def pytest_collection_modifyitems(items):
 
 
 def make_checkout(kind, folder):
-    """A repository on the branch main, with the tags v1.0, v2.0 and v3.0."""
+    """A repository on the branch main, with the tags v1.0, v2.0 and v3.0 and an empty remote."""
     if kind == "server":
         repository, change = GitRepository(folder), _change_server
     elif kind == "feedbench":
@@ -38,6 +38,8 @@ def make_checkout(kind, folder):
         change(repository, version)
         repository.commit(f"Release {version}.0")
         repository.git("tag", f"v{version}.0")
+    repository.git("init", "--bare", origin := folder.with_name("origin.git"))
+    repository.git("remote", "add", "origin", origin)
 
 
 def require_peer(name):

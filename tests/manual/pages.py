@@ -25,6 +25,14 @@ class Block(NamedTuple):
         named = re.match(r"(?:#|//) ([\w./-]+\.\w+)\n", self.text)
         return named and named[1]
 
+    @property
+    def commands(self):
+        """The lines that it has a shell run. In a workflow, those are the action's `run`."""
+        if self.language == "yaml":
+            return [f"feedbench {words}" for words in re.findall(r"\brun: ([^,}\n]+)", self.text)]
+        is_script = self.language == "sh" and not self.file
+        return self.text.replace("\\\n", " ").splitlines() if is_script else []
+
 
 def blocks(markdown):
     found = FENCED.findall(markdown)
