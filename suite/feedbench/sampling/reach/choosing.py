@@ -6,13 +6,15 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from functools import cache, partial
 from itertools import groupby
+from itertools import combinations, groupby
+from pathlib import Path
 
 from msgspec.structs import replace
 
 from feedbench.errors import TargetError
 from feedbench.sampling.inputs import Input, Wanted
 from feedbench.sampling.reach.cover import Coverage, Line, fewest_dialects
-from feedbench.sampling.reach.model import Gap, Reach
+from feedbench.sampling.reach.model import Gap, Reach, Repeat
 from feedbench.sampling.reach.probing import Prober
 from feedbench.sampling.records import Limits
 from feedbench.sampling.runner import TargetRunner
@@ -81,7 +83,39 @@ def _reach(
     on_all(lambda prober: prober.find_routes(missed, builders))
     set_up = {line for prober in probers for line in _set_up(prober, missed, chosen)}
     gaps = [gap for prober in probers for gap in _gaps(prober, missed, set_up)]
-    return Reach(choices, size, len(changed), len(changed) - len(missed), len(set_up), gaps)
+    ran, repeats = len(changed) - len(missed), _repeats(inputs, probers, chosen, changed)
+    return Reach(choices, size, len(changed), ran, len(set_up), gaps, repeats)
+
+
+def _repeats(
+    inputs: Sequence[Input], probers: Sequence[Prober], chosen: list[str], changed: set[Line]
+) -> list[Repeat]:
+    """Text with no call in it may be the same in two dialects, and run the same changed code."""
+    functions = {(line.target, line.file, line.function) for line in changed if line.function}
+
+    def changed_code_run(workload: str, dialect: str) -> set[Line]:
+        """With the rest of each changed function, since longer input may go further in it."""
+        ran = {
+            Line(prober.label, *place, prober.code[place])
+            for prober in probers
+            for place in prober.seen[dialect].ran_by_workload.get(workload, ())
+            if place in prober.code
+        }
+        return {n for n in ran if n in changed or (n.target, n.file, n.function) in functions}
+
+    sound = [name for name in chosen if not any(each.seen[name].failed for each in probers)]
+    texts = {
+        (workload.name, dialect): [turn.text for turn in workload.turns(size, dialect)]
+        for workload, size, _, dialect, _ in (each.wanted for each in inputs)
+        if dialect in sound
+        and all(workload.name in each.seen[dialect].ran_by_workload for each in probers)
+    }
+    repeats: dict[tuple[str, str], Repeat] = {}
+    for first, second in combinations(texts, 2):
+        alike = first[0] == second[0] and texts[first] == texts[second]
+        if alike and changed_code_run(*second) <= changed_code_run(*first):
+            repeats.setdefault(second, Repeat(*second, same_as=first[1]))
+    return list(repeats.values())
 
 
 def _in_every_dialect(table: Sequence[Wanted], size: int) -> list[Wanted]:

@@ -40,6 +40,14 @@ class Gap(Struct, frozen=True):
     route: Route | None = None
 
 
+class Repeat(Struct, frozen=True):
+    """A workload with the same text in a second chosen dialect, and no more changed code to run."""
+
+    workload: str
+    dialect: str
+    same_as: str  # the first dialect
+
+
 class Reach(Struct, frozen=True):
     """Counts are of added and removed lines of code, in the parser's files."""
 
@@ -49,3 +57,4 @@ class Reach(Struct, frozen=True):
     ran: int
     set_up: int  # of the others, those that run untimed
     gaps: list[Gap]
+    repeats: list[Repeat] = []

@@ -22,6 +22,7 @@ class Seen:
     """What one target ran in one dialect. `worker.tracing.Traced` explains the fields."""
 
     ran: set[Place] = field(default_factory=set)
+    ran_by_workload: dict[str, set[Place]] = field(default_factory=dict)
     set_up: set[Place] = field(default_factory=set)
     entered: set[str] = field(default_factory=set)
     parsed: bool = False
@@ -56,7 +57,9 @@ class Prober:
                 fatal.add(input_.case.dialect)
                 seen.failed = True
                 continue
-            seen.ran |= _places(traced["ran"])
+            ran = _places(traced["ran"])
+            seen.ran |= ran
+            seen.ran_by_workload.setdefault(input_.case.workload, set()).update(ran)
             seen.set_up |= _places(traced["set_up"])
             seen.entered.update(traced["entered"])
             seen.parsed |= not traced["raised"]
