@@ -97,5 +97,6 @@ def _check_depth(value: Any, limit: int) -> None:
             for item in container
             if type(item) in (dict, list)
         ]
-    if containers:
-        raise ValueError("nested too deep")
+        if not containers:
+            return
+    raise ValueError("nested too deep")

@@ -94,7 +94,7 @@ class _Line:
 
 
 def _leaves_no_code_open(lines: str) -> bool:
-    """A quick test that errs on one side only."""
+    """A quick test. Where it says no, the lines must be judged one by one."""
     return lines.rfind("`") <= lines.rfind("\n") and "```" not in lines and "~~~" not in lines
 
 

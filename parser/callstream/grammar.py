@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Final
 
 from .lanes import marker_guard
-from .markup import ANY_BLANK, NEWLINES, any_row, any_tag, either, searchable, tag
+from .markup import ANY_BLANK, NEWLINES, any_row, any_tag, any_whole, either, searchable, tag
 
 THINK: Final = ("<think>", "</think>")
 
@@ -36,7 +36,9 @@ class Grammar:
             self.opening = searchable(first + head, tag(block, "block"), *last_words)
             self.reopening = searchable(any_row(first, tag(call)) + head, *last_words)
             after_call = either(ANY_BLANK + tag(call), after_call)
-        self.sequel = re.compile(either(after_call + head, ANY_BLANK + any_tag(closers, "closer")))
+        # Closers often start as a call does, so ruling them out first saves time.
+        next_call = f"(?!{ANY_BLANK}{any_whole(closers)}){after_call}{head}"
+        self.sequel = re.compile(either(next_call, ANY_BLANK + any_tag(closers, "closer")))
         self.line_start_tags: tuple[str, ...] = ()  # openings that count only at a line's start
         self.stops = tuple(stops)
 
@@ -44,7 +46,7 @@ class Grammar:
         self.think_end = searchable(tag(think[1], "end"))
         self.may_think_unasked = True  # whether `think_start` counts without `thinking`
 
-        tags = [block or call, call, think[1], *markers]
-        self.content_guard = marker_guard([*tags, *stops], NEWLINES)
-        self.reasoning_guard = marker_guard([*tags, *stops])
-        self.value_guard = marker_guard(tags)
+        self.markers = [block or call, call, think[1], *markers]
+        self.content_guard = marker_guard([*self.markers, *stops], NEWLINES)
+        self.reasoning_guard = marker_guard([*self.markers, *stops])
+        self.value_guard = marker_guard(self.markers)

@@ -18,10 +18,11 @@ Match = re.Match[str]
 Pattern = re.Pattern[str]
 
 ANY_BLANK: Final = f"[{BLANK}]*"
-WORD: Final = rf"(\w[\w.:/-]{{0,{NAME_LIMIT - 1}}}|\Z)"  # a name that nothing encloses
+# A name that nothing encloses. The ASCII ranges only save time.
+WORD: Final = rf"(\w[a-zA-Z0-9_.:/\-\w]{{0,{NAME_LIMIT - 1}}}|\Z)"
 
 _OR_END: Final = r"|\Z)"
-_FIRST_STEP: Final = re.compile(r"\(\?:(\\?.)\|\\Z\)")
+_FIRST_STEP: Final = re.compile(r"\(\?:(?P<first>\\?.)(?P<rest>.*?)\|\\Z(?P<cut>\|(?P=first))?")
 _NOT_BLANK: Final = re.compile(f"[^{BLANK}]")
 _NOT_NEWLINE: Final = re.compile(f"[^{NEWLINES}]")
 
@@ -40,11 +41,9 @@ def start_of(word: str) -> str:
 
 
 def tag(text: str, found: str = "") -> str:
-    """The step for fixed text."""
-    first, rest = re.escape(text[0]), text[1:]
-    if not rest:
-        return f"(?:{first}{outcome(found)}{_OR_END}"
-    return f"(?:{first}{_OR_END}" + either(re.escape(rest) + outcome(found), start_of(rest))
+    """The step for fixed text: all of it, none of it, or its start."""
+    cut = [re.escape(text[0]) + start_of(text[1:])] if len(text) > 1 else []
+    return either(re.escape(text) + outcome(found), r"\Z", *cut)
 
 
 def ahead(text: str, found: str) -> str:
@@ -52,9 +51,12 @@ def ahead(text: str, found: str) -> str:
     return either(f"(?={re.escape(text)}){outcome(found)}", start_of(text))
 
 
+def any_whole(texts: Sequence[str]) -> str:
+    return either(*[re.escape(text) for text in texts]) if texts else "(?!)"
+
+
 def any_tag(texts: Sequence[str], found: str) -> str:
-    whole = either(*[re.escape(text) for text in texts], "(?!)") + outcome(found)
-    return either(whole, *[start_of(text) for text in texts])
+    return either(any_whole(texts) + outcome(found), *[start_of(text) for text in texts])
 
 
 def name(excluded: str = "") -> str:
@@ -65,11 +67,13 @@ def name(excluded: str = "") -> str:
 
 
 def _by_first_character(rows: Iterable[str]) -> dict[str, str]:
+    """For each character that starts a row, the pattern for what may follow it."""
     rests: dict[str, list[str]] = {}
     for row in rows:
-        first = _FIRST_STEP.match(row)
-        assert first, "a row starts with a tag"
-        rests.setdefault(first[1], []).append(row[first.end() :])
+        step = _FIRST_STEP.match(row)
+        assert step, "a row starts with a tag"
+        rest = f"(?:{step['rest']}{'|' if step['cut'] else ''}{row[step.end() :]}"
+        rests.setdefault(step["first"], []).append(rest.removeprefix("(?:)"))
     return {character: either(*choices) for character, choices in rests.items()}
 
 

@@ -1,4 +1,4 @@
-"""The public class: it hands the text to the right reader, unless there is nothing to read."""
+"""The public class. It answers chunks without markup itself, and gives the rest to a reader."""
 
 from collections.abc import Iterable
 from json.encoder import encode_basestring_ascii as quote
@@ -42,6 +42,9 @@ class OutputParser:
         # The reader's `passed` while its lane is silent and only a `<` can end that.
         # Asking the reader would add a third to such a feed.
         self._silent_run: list[str] | None = None
+        # Text that the reader would only hold back. Joined to the next chunk, it often proves
+        # to be no markup, and then neither has to leave the lane.
+        self._postponed = ""
 
     def feed(self, text: str) -> list[Event]:  # noqa: C901
         """The events that this chunk makes certain."""
@@ -51,33 +54,51 @@ class OutputParser:
             return []
         reader = self._reader
         lane = reader.lane
-        if lane is None or ((guard := reader.guard).mark in text and guard.search(text)):
-            self._silent_run = None
+        if lane is None:
             events = reader.read(text)
             return events if reader.rest is None else self._change_reader(events)
-        passed = reader.passed
+        if self._postponed:
+            text, self._postponed = self._postponed + text, ""
+        guard, passed = reader.guard, reader.passed
+        if guard.mark in text and guard.search(text):
+            self._silent_run = None
+            if text in guard.starts:
+                self._postponed = text
+                return []
+            if not guard.looks_back or guard.search_after(passed, text):
+                events = reader.read(text)
+                return events if reader.rest is None else self._change_reader(events)
         if len(passed) > _BATCH:
             reader.catch_up()
         # The branches differ little, but a call to share their code would add a fifth to each.
-        if lane is reader.prose_kind:
-            if not text or text[-1] in guard.endings or len(text) > _LONG_CHUNK:
-                return reader.read(text)
-            event = Event(lane) if COMPILED else ParsedEvent()
-            event.kind, event.text, event.call = lane, text, None
-        elif lane is ESCAPED:
+        if lane is ESCAPED:
             if not text or text[-1] in guard.endings:
-                return reader.read(text)
+                if "\r" in text:
+                    return reader.read(text)
+                text, self._postponed = text[:-1], text[-1:]
+                if not text:
+                    return []
             event = Event(lane) if COMPILED else ParsedEvent()
             event.kind, event.text, event.call = TOOL_ARGS, quote(text)[_INNER], reader.draft.call
+        elif lane is reader.prose_kind:
+            if len(text) > _LONG_CHUNK:
+                return reader.read(text)
+            if not text or text[-1] in guard.endings:
+                end = len(text.rstrip(guard.endings))
+                text, self._postponed = text[:end], text[end:]
+                if not text:
+                    return []
+            event = Event(lane) if COMPILED else ParsedEvent()
+            event.kind, event.text, event.call = lane, text, None
+        elif lane is VERBATIM and text and "\n" not in text:
+            event = Event(lane) if COMPILED else ParsedEvent()
+            event.kind, event.text, event.call = TOOL_ARGS, text, reader.draft.call
         elif guard.mark == "<":
             passed.append(text)
             self._silent_run = passed
             return []
         elif not text or "\n" in text:  # in JSON, where a line may start with a closer
             return reader.read(text)
-        elif lane is VERBATIM:
-            event = Event(lane) if COMPILED else ParsedEvent()
-            event.kind, event.text, event.call = TOOL_ARGS, text, reader.draft.call
         else:
             passed.append(text)
             return []
@@ -86,10 +107,11 @@ class OutputParser:
 
     def finish(self, reason: str | None = None) -> list[Event]:
         """The last events. Any `reason` but None or "stop" means that the response was cut off."""
-        self._silent_run = None
-        self._reader.catch_up()
-        events = self._reader.finish(reason is None or reason == "stop")
-        if self._reader.rest is None:
+        reader, text = self._reader, self._postponed
+        self._postponed, self._silent_run = "", None
+        events = reader.read(text) if text or reader.passed else []
+        events += reader.finish(reason is None or reason == "stop")
+        if reader.rest is None:
             return events
         return self._change_reader(events) + self.finish(reason)
 

@@ -128,8 +128,10 @@ class Reader:
             self.open_form, self.state = None, Reader.prose
         elif self.state is Reader.after_call:
             rest = rest.lstrip(NEWLINES)
-        self.say(self.without_stop(rest))
-        emit(self.events, CONTENT, self.newlines.take())
+        if rest:
+            self.say(self.without_stop(rest))
+        if self.newlines.pieces:
+            emit(self.events, CONTENT, self.newlines.take())
         return self.events
 
     def catch_up(self) -> None:

@@ -11,26 +11,38 @@ from .values import ANYTHING, Types
 class Tool:
     """One tool's schema, with the answers that it has given so far."""
 
-    def __init__(self, schema: Schema) -> None:
-        self._schema = schema
-        self._keys = property_keys(schema)
-        self._types: dict[str, Types] = {}
+    def __init__(self, declaration: object) -> None:
+        self._declaration = declaration
+        self._schema: Schema | None = None
+        self._keys: frozenset[str] | None = None
         self._required: frozenset[str] | None = None
+        self._types: dict[str, Types] = {}
 
     def types(self, key: str) -> Types:
-        if key not in self._keys:
-            return ANYTHING
-        if key not in self._types:
-            self._types[key] = key_types(self._schema, key)
-        return self._types[key]
+        types = self._types.get(key)
+        if types is None:
+            if key not in self._properties():
+                return ANYTHING
+            types = self._types[key] = key_types(self._root(), key)
+        return types
 
     def declares(self, key: str) -> bool:
-        return key in self._keys or key in self.required()
+        return key in self._properties() or key in self.required()
 
     def required(self) -> frozenset[str]:
         if self._required is None:
-            self._required = required_keys(self._schema)
+            self._required = required_keys(self._root())
         return self._required
+
+    def _properties(self) -> frozenset[str]:
+        if self._keys is None:
+            self._keys = property_keys(self._root())
+        return self._keys
+
+    def _root(self) -> Schema:
+        if self._schema is None:
+            self._schema = _schema(self._declaration)
+        return self._schema
 
 
 UNDECLARED: Final = Tool({})
@@ -69,7 +81,7 @@ class Toolbox:
             declaration = self._declarations.get(name)
             if declaration is None:
                 return UNDECLARED
-            tool = self._tools[name] = Tool(_schema(declaration))
+            tool = self._tools[name] = Tool(declaration)
         return tool
 
 

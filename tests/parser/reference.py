@@ -228,7 +228,7 @@ def read_reasoning(reader):
     held, held_from = [], 0
     while at < len(text):
         name, call, end = None, None, at
-        if at_line_start(outside) and not in_code(outside):
+        if text[at] == "<" and at_line_start(outside) and not in_code(outside):
             name, (call, end) = reader.head(at, False)[0], reader.call(at)
         if call:
             held_from = held_from if held else at

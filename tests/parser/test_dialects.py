@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from callstream import DIALECTS, OutputParser
-from parser.promises import exactly, joined, one_result, parse
+from parser.promises import chunks_of, exactly, joined, one_result, parse
 
 LINES = Path(__file__).with_name("examples.jsonl").read_text(encoding="utf-8").splitlines()
 EXAMPLES = [json.loads(line) for line in LINES]
@@ -89,6 +89,24 @@ def test_rule(dialect, text, expected):
 )
 def test_what_is_no_call_is_content(dialect, text):
     assert one_result(text, [[text], text], dialect=dialect) == ("", text, [])
+
+
+@pytest.mark.parametrize("blank", [" " * 300, "\n" * 5000], ids=len)
+def test_gemma_words_have_no_length_limit(blank):
+    key = "k\\" * 200
+    text = f"<|tool_call>call:f{{{blank}{key}{blank}:{blank}{'7' * 300}{blank}}}"
+    expected = ("", "", [["f", {key: int("7" * 300)}]])
+    assert one_result(text, [[text], text], dialect="gemma-4") == expected
+
+
+@pytest.mark.parametrize("size", [1, 2, 3])
+@pytest.mark.parametrize("value", ['a"b', "a\\", 'a\\"', '""\\\\"', "\\\\"])
+def test_a_quote_ends_a_long_json_string_unless_it_is_escaped(value, size):
+    arguments = {"a": "x" * 300 + "[" + "x" * 9 + value, "b": "}"}
+    text = f"[TOOL_CALLS]f[ARGS]{json.dumps(arguments)}"
+    parser = OutputParser(False, dialect="mistral")
+    events = [event for chunk in chunks_of(text, size) for event in parser.feed(chunk)]
+    assert [event.call.arguments for event in events] == [arguments]
 
 
 def test_hermes_recovers_as_qwen_xml_does():

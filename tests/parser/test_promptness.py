@@ -15,12 +15,12 @@ OPENING = "<tool_call><function=write><parameter=text>"
 CLOSING = "</parameter></function></tool_call>"
 
 # Between them, these settle any unfinished markup both ways.
-ENDINGS = [
+ENDINGS = {
     whole[at:] + last
     for whole in (CALL, OPENING + CLOSING, "<think>", "</think>")
     for at in range(len(whole) + 1)
     for last in ("", "!")
-] + ["\n" + CALL, "!" + CLOSING, "a" + OPENING[-17:] + CLOSING]
+} | {"\n" + CALL, "!" + CLOSING, "a" + OPENING[-17:] + CLOSING}
 
 
 def common_start(texts):
@@ -60,7 +60,7 @@ def test_text_goes_out_once_no_ending_could_make_it_markup(thinking):
 def test_a_string_streams_as_it_arrives(recover):
     rng = random.Random(0)
     for _ in range(200):
-        value = "".join(generators.soup(rng, 8, generators.PIECES)).replace("\r", "") + "<."
+        value = "".join(generators.soup(rng, 8)).replace("\r", "") + "<."
         if "</parameter>" in value or "<parameter=" in value:
             continue
         events = fed(f"{OPENING}\n{value}\n", recover=recover)

@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 
 import pytest
 
@@ -9,11 +10,22 @@ import callstream
 from feedbench_workloads import WORKLOADS, Call, Scenario
 from feedbench_workloads.dialects import DIALECTS
 from parser import generators
-from parser.promises import TOOLS, check_nothing_is_lost, chunks_of, exactly, one_result, parse
+from parser.promises import (
+    TOOLS,
+    check_nothing_is_lost,
+    chunks_of,
+    exactly,
+    joined,
+    one_result,
+    parse,
+)
 
 ROUNDS = int(os.environ.get("CALLSTREAM_ROUNDS", "40"))
 
-pytestmark = pytest.mark.parametrize("dialect", DIALECTS.values(), ids=DIALECTS)
+
+@pytest.fixture(params=DIALECTS)
+def dialect(request):
+    return DIALECTS[request.param]
 
 
 def answer(turn):
@@ -25,7 +37,6 @@ def reading(reasoning, content, calls):
 
 
 def test_every_workload_is_read_rightly(dialect):
-    assert dialect.name in callstream.DIALECTS
     for workload in WORKLOADS.values():
         for turn in workload.turns(1024, dialect.name):
             options = turn.tools, turn.thinking, turn.stream_tools, turn.recover, turn.finish
@@ -59,6 +70,21 @@ def test_a_damaged_turn_loses_nothing_however_it_is_chunked(dialect):
         )
 
 
+def test_what_has_gone_out_does_not_depend_on_the_chunks(dialect):
+    """A whole text never takes the fast path, so this shows that the fast path delays nothing."""
+    rng = random.Random(dialect.name)
+    for _ in range(2 * ROUNDS):
+        turn = dialect.write(generators.scenario(rng, dialect, TOOLS))
+        text = turn.text[: rng.randrange(len(turn.text))]
+        options = turn.thinking, TOOLS, True, rng.random() < 0.5, dialect.name
+        sent = set()
+        for chunks in ([text], text, generators.random_chunks(rng, text)):
+            parser = callstream.OutputParser(*options)
+            events = [event for chunk in chunks for event in parser.feed(chunk)]
+            sent.add(tuple(joined(events, kind) for kind in ("reasoning", "content", "tool_args")))
+        assert len(sent) == 1, text
+
+
 def test_a_cut_call_is_content(dialect):
     call = Call("put", {"note": 'a "}" b', "rows": [{"a": 1}]})
     text = dialect.write(Scenario([call])).text
@@ -75,18 +101,15 @@ def test_a_cut_call_is_content(dialect):
 def test_the_call_after_an_unreadable_one_is_delivered(dialect):
     calls = [Call("write", {"path": "kept", "text": "b"}), Call("read", {"path": "c"})]
     text = dialect.write(Scenario(calls)).text
-    text = text.replace('"text": ', '"text" ').replace(
-        "text", "te<xt" if "{" not in text else "text"
-    )
-    text = text.replace("text:", "text")
+    # An object loses the colon after a key; a tag gets a key that no tag can hold.
+    text = re.sub('(text"?):', r"\1", text) if "{" in text else text.replace("text", "te<xt")
     _, content, delivered = one_result(text, [[text], text], dialect=dialect.name)
     assert delivered == [list(calls[1])] and "kept" in content
 
 
 def test_two_calls_are_never_merged(dialect):
-    first = dialect.write(Scenario([Call("write", {"text": "cut here"})])).text.partition(" here")[
-        0
-    ]
+    whole = dialect.write(Scenario([Call("write", {"text": "cut here"})])).text
+    first = whole.partition(" here")[0]
     text = first + "\n" + dialect.write(Scenario([Call("read", {"path": "c"})])).text
     _, content, calls = one_result(text, [[text], text], dialect=dialect.name)
     assert calls in ([], [["read", {"path": "c"}]]) and first.strip() in content
@@ -104,9 +127,9 @@ def test_a_call_in_code_is_an_example(dialect):
     assert one_result(text, [[text], text], dialect=dialect.name) == ("", text, [])
 
 
+# In Harmony a call is a message of its own, and so never part of the reasoning.
+@pytest.mark.parametrize("dialect", [name for name in DIALECTS if name != "harmony"], indirect=True)
 def test_calls_that_end_the_reasoning_count_and_drafts_do_not(dialect):
-    if dialect.name == "harmony":
-        return  # a call is a message of its own
     calls = [Call("read", {"path": "a"}), Call("ping", {})]
     written = dialect.write(Scenario(calls)).text
     options = {"dialect": dialect.name, "thinking": True}

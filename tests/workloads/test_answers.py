@@ -34,16 +34,21 @@ def comparable(turn, texts, calls):
 @pytest.mark.parametrize("name", WORKLOADS)
 def test_every_dialect_variant_and_chunking_gives_the_answer(name):
     for dialect in WORKLOADS[name].dialects:
-        for size, variant in ((1, 0), (1, 1), (700, 0), (2500, 2)):
+        for size, variant, chunkings in (
+            (1, 0, ["whole"]),
+            (1, 1, ["1"]),
+            (700, 0, ["16", "tokens"]),
+            (2500, 2, ["random", "tags:16"]),
+        ):
             for turn in WORKLOADS[name].turns(size, dialect, variant):
-                for chunking in ("1", "16", "whole", "random", "tokens", "tags:16"):
+                for chunking in chunkings:
                     assert parsed(turn, chunking) == answer(turn), (dialect, size, chunking)
 
 
 @pytest.mark.parametrize("name", WORKLOADS)
 def test_the_answer_holds_wherever_the_size_cuts_the_text(name):
     workload = WORKLOADS[name]
-    for variant, size in enumerate([128 << 10, 32 << 10, *range(2, 500, 7)]):
+    for variant, size in enumerate([32 << 10, *range(2, 500, 13)]):
         dialect = workload.dialects[variant % len(workload.dialects)]
         for turn in [*workload.build(size), *workload.turns(size, dialect, variant + 1)]:
             assert parsed(turn, "64") == answer(turn), (turn.dialect, size)

@@ -2,6 +2,7 @@ import hashlib
 import json
 import random
 import re
+from functools import cache
 from itertools import accumulate
 
 import pytest
@@ -18,6 +19,7 @@ SCRAPS = ["<", "</", ">", "<tool_", '"', " ", "\n", "\r\n", "word", "longerword"
 ANY_TAG = re.compile("|".join(TAGS))
 
 
+@cache
 def jumbles():
     dice = random.Random(1)
     return ["".join(dice.choices(TAGS + SCRAPS, k=length)) for length in range(200)]

@@ -10,31 +10,42 @@ from typing import Final
 from ..drafts import Draft, StreamedBodyDraft
 from ..forms.json_body import BODY, read_arguments
 from ..grammar import Grammar
-from ..lanes import ESCAPED
-from ..markup import ANY_BLANK, BLANK, WORD, Match, either, outcome, searchable, tag
+from ..lanes import ESCAPED, marker_guard
+from ..markup import (
+    ANY_BLANK,
+    BLANK,
+    NAME_LIMIT,
+    WORD,
+    Match,
+    either,
+    outcome,
+    searchable,
+    start_of,
+    tag,
+)
 from ..reader import Form, Reader
 from ..rope import Rope
 from . import FormMaker
 
 _QUOTE: Final = '<|"|>'
 _STRING_END: Final = searchable(tag(_QUOTE, "end"))
-_BARE_END: Final = re.compile('[<"}]')
-_IN_WORD: Final = r"[^{}\[\],:<]"
-_KEY: Final = re.compile(rf"(?<!{_IN_WORD})(?=[{BLANK}]*[^{BLANK}:])({_IN_WORD}+)(?=:)")
-_WHOLE_WORDS: Final = re.compile(r".*[{\[\],:]", re.DOTALL)
+_IN_WORD: Final = r'[^{}\[\],:<"]'
+_NOT_BLANK: Final = rf'[^{{}}\[\],:<"{BLANK}]'
+_KEY: Final = re.compile(
+    rf"(?<!{_IN_WORD}){ANY_BLANK}(?={_NOT_BLANK}{_IN_WORD}*:)({_IN_WORD}*{_NOT_BLANK}){ANY_BLANK}"
+)
+# Text outside strings, as far as it is settled. A last word is not: a colon may make it a key.
+_BARE: Final = re.compile(
+    rf'[^<"}}]*(?:{re.escape(_QUOTE)}(?P<string>)|\}}(?P<brace>)|[{{\[\],:](?P<words>))'
+    rf"|{_IN_WORD}*(?:{start_of(_QUOTE)}|(?P<fault>))"
+)
 
 
 def _quote_keys(bare: str) -> str:
     """The JSON for text outside strings."""
+    if bare[-1] == ":" and (key := bare[:-1]).isidentifier():  # as below, but sooner
+        return quote(key) + ":"
     parts = _KEY.split(bare)
-    for at in range(1, len(parts), 2):
-        parts[at] = quote(parts[at].strip(BLANK))
-    return "".join(parts)
-
-
-def _to_json(written: str) -> str:
-    parts = written.split(_QUOTE)
-    parts[::2] = _quote_keys("<".join(parts[::2])).split("<")  # no `<` is outside a string
     parts[1::2] = map(quote, parts[1::2])
     return "".join(parts)
 
@@ -43,7 +54,8 @@ class _GemmaForm(Form):
     def __init__(self, grammar: Grammar) -> None:
         self.grammar = grammar
         self.depth = 0  # of braces
-        self.word = Rope()  # has not been streamed, as a colon may yet make it a key
+        self.long_word = Rope()  # the start of a word that is too long to hold and read again
+        self.json = Rope()  # the arguments so far
 
     def draft(self, stream_tools: bool) -> Draft:
         return StreamedBodyDraft(ESCAPED) if stream_tools else Draft()
@@ -51,68 +63,71 @@ class _GemmaForm(Form):
     def open(self, reader: Reader, head: Match) -> int:
         reader.begin_call(head[1], reader.tools.find(head[1]), head[0])
         self.depth = 0
-        if self.word.pieces:
-            self.word.clear()
         reader.state, reader.guard = self.bare, self.grammar.value_guard
         return head.end()
 
     def bare(self, reader: Reader, text: str, at: int) -> int:
         """Outside strings."""
-        found = _BARE_END.search(text, at)
-        if found is None:
-            self._add_bare(reader, text[at:])
-            return len(text)
-        end = found.start()
-        if found[0] == "}":
-            self.depth += text.count("{", at, end) - 1
-            self._end_word(reader, text[at:end], "}", "}" if self.depth else "")
-            if not self.depth and read_arguments(reader, _to_json(reader.draft.body())):
-                reader.deliver_call()
-            return end + 1
-        if text.startswith(_QUOTE, end):
-            self.depth += text.count("{", at, end)
-            self._end_word(reader, text[at:end], _QUOTE, '"')
-            reader.state = self.string
-            return end + len(_QUOTE)
-        self._add_bare(reader, text[at:end])
-        if _QUOTE.startswith(text[end : end + len(_QUOTE)]):
-            return reader.hold(text, end)
-        reader.abandon_call()
-        return end
+        if len(text) <= NAME_LIMIT and text.isalnum():  # as below, but sooner
+            return reader.hold(text, at)
+        found = _BARE.match(text, at)
+        assert found is not None, "it matches any text"
+        ending, written = found.lastgroup, found[0]
+        if ending is None or ending == "fault":
+            return self._last_word(reader, text, found)
+        json = self.long_word.take() + written if self.long_word.pieces else written
+        if ":" in json:
+            json = _quote_keys(json)
+        if "{" in written:
+            self.depth += written.count("{")
+        if ending == "string":
+            json, reader.state = json.replace(_QUOTE, '"'), self.string
+        elif ending == "brace":
+            self.depth -= 1
+            if not self.depth:
+                reader.draft.add_body(written, json[:-1], reader.events)
+                if read_arguments(reader, self.json.take() + json):
+                    reader.deliver_call()
+                return found.end()
+        self.json.add(json)
+        reader.draft.add_body(written, json, reader.events)
+        return found.end()
 
-    def _add_bare(self, reader: Reader, bare: str) -> None:
-        """Add text whose last word may go on."""
-        self.depth += bare.count("{")
-        words = _WHOLE_WORDS.match(bare) if reader.stream_tools else None
-        if words is None:
-            reader.draft.add_body(bare, "", reader.events)
-        else:
-            reader.draft.add_body(bare, self._json(words[0]), reader.events)
-        if reader.stream_tools:
-            self.word.add(bare if words is None else bare[words.end() :])
-
-    def _end_word(self, reader: Reader, bare: str, marker: str, json_marker: str) -> None:
-        json = self._json(bare) + json_marker if reader.stream_tools else ""
-        reader.draft.add_body(bare + marker, json, reader.events)
-
-    def _json(self, bare: str) -> str:
-        if self.word.pieces:
-            bare = self.word.take() + bare
-        return _quote_keys(bare) if ":" in bare else bare
+    def _last_word(self, reader: Reader, text: str, found: Match) -> int:
+        if found.lastgroup is None and len(found[0]) <= NAME_LIMIT:
+            return reader.hold(text, found.start())
+        word = found[0].partition("<")[0]
+        reader.draft.add_body(word, "", reader.events)
+        self.long_word.add(word)
+        if found.lastgroup:
+            reader.abandon_call()
+        return found.start() + len(word)
 
     def string(self, reader: Reader, text: str, at: int) -> int:
         found, draft = _STRING_END.search(text, at), reader.draft
-        end = found.start() if found else len(text)
-        json = quote(text[at:end]) if reader.stream_tools else ""
         if found is not None and found.lastgroup:
-            draft.add_body(text[at : found.end()], json[1:], reader.events)
+            json = quote(text[at : found.start()])[1:]
+            self.json.add(json)
+            draft.add_body(text[at : found.end()], json, reader.events)
             reader.state = self.bare
             return found.end()
-        draft.add_body(text[at:end], json[1:-1], reader.events)
+        written = text[at : found.start() if found else None]
+        json = quote(written)[1:-1]
+        self.json.add(json)
+        draft.add_body(written, json, reader.events)
         if found is not None:
-            return reader.hold(text, end)
+            return reader.hold(text, found.start())
         reader.lane = draft.lane
-        return end
+        return len(text)
+
+    def keep(self, reader: Reader, text: str) -> None:
+        self.json.add(quote(text)[1:-1])
+        reader.draft.keep(text)
+
+    def take_text(self, reader: Reader) -> str:
+        self.json.clear()
+        self.long_word.clear()
+        return reader.draft.take_text()
 
 
 def form_maker(dialect: str, recover: bool) -> FormMaker:
@@ -124,6 +139,7 @@ def form_maker(dialect: str, recover: bool) -> FormMaker:
         think=("<|channel>thought", "<channel|>"),
         stops=["<|tool_response>", "<turn|>"],
     )
+    grammar.value_guard = marker_guard(grammar.markers, held=[_QUOTE])
     # The line break after the channel's name is part of the opener.
     line_end = either(r"\Z", r"\n?" + outcome("start"))
     grammar.think_start = re.compile(ANY_BLANK + tag("<|channel>thought") + line_end)

@@ -3,13 +3,18 @@
 from ..forms.json_body import BODY, JsonBodyForm
 from ..grammar import Grammar
 from ..markup import ANY_BLANK, WORD, Match, tag
+from ..reader import NO_CALL, Reader
 from . import FormMaker
 
 
 class _KimiForm(JsonBodyForm):
-    def identify(self, head: Match) -> tuple[str, str]:
-        name, _, number = head[1].rpartition(":")
-        return name.removeprefix("functions.") if number.isdigit() else "", head[1]
+    def open(self, reader: Reader, head: Match) -> int:
+        call_id = head[1]
+        name, _, number = call_id.removeprefix("functions.").rpartition(":")
+        if not (name and number.isdigit()):
+            return NO_CALL
+        self.begin(reader, name, head[0], call_id)
+        return self.body(reader, head.string, head.end())
 
 
 def form_maker(dialect: str, recover: bool) -> FormMaker:

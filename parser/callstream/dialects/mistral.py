@@ -3,12 +3,14 @@
 from ..forms.json_body import BODY, JsonBodyForm
 from ..grammar import Grammar
 from ..markup import ANY_BLANK, WORD, Match, tag
+from ..reader import Reader
 from . import FormMaker
 
 
 class _MistralForm(JsonBodyForm):
-    def identify(self, head: Match) -> tuple[str, str]:
-        return head[1], head[2] or ""
+    def open(self, reader: Reader, head: Match) -> int:
+        self.begin(reader, head[1], head[0], head[2] or "")
+        return self.body(reader, head.string, head.end())
 
 
 def form_maker(dialect: str, recover: bool) -> FormMaker:

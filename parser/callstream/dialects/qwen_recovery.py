@@ -46,6 +46,7 @@ _MISSPELT_CLOSER: Final = (
         f"(?:{tag('</function>')}{ANY_BLANK})?" + tag("</tool_call>", "before_end"),
     )
 )
+_MISSPELT_START: Final = re.compile("</parameter[^>]")
 _FOREIGN_CLOSER: Final = (
     either(*[tag(f"</{name}") for name in ("function", "parameter", "tool", "invoke")])
     + "[a-z_]{0,32}"
@@ -119,8 +120,7 @@ class RecoveringForm(TagForm):
 
     def tag_in_value(self, reader: Reader, text: str, found: Match) -> int:
         written, outcome = found[0], found.lastgroup
-        is_misspelt = written.startswith("</parameter") and written[11:12] not in ("", ">")
-        if is_misspelt or written.startswith("<p"):
+        if _MISSPELT_START.match(written) or written.startswith("<p"):
             return self._line_in_value(reader, text, found)
         if outcome is None or not outcome.endswith("_closer"):
             self.value_quotes |= outcome is not None

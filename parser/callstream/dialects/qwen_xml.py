@@ -7,7 +7,7 @@ from ..markup import name, tag
 from . import FormMaker
 
 
-def grammar() -> TagGrammar:
+def _grammar() -> TagGrammar:
     tags = TagGrammar(
         wrapper="<tool_call>",
         function="<function=",
@@ -28,6 +28,6 @@ def form_maker(dialect: str, recover: bool) -> FormMaker:
     if recover:
         from .qwen_recovery import recovering  # its patterns take milliseconds to compile
 
-        return recovering(grammar())
-    tags = grammar()
+        return recovering(_grammar())
+    tags = _grammar()
     return lambda: TagForm(tags)

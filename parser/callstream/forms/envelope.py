@@ -35,7 +35,8 @@ class EnvelopeForm(JsonBodyForm):
     def open(self, reader: Reader, head: Match) -> int:
         if head.lastgroup == "body":
             self.wrapper = ""
-            return super().open(reader, head)
+            self.begin(reader, head[1], head[0])
+            return self.body(reader, head.string, head.end())
         self.wrapper = head[0].lstrip(NEWLINES)
         self.scanner.begin(0)
         reader.open_form, reader.state = self, self.whole_object

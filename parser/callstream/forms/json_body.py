@@ -7,8 +7,8 @@ from ..decoding import DEPTH_LIMIT, SHORT, read_json, read_start
 from ..drafts import Draft, StreamedBodyDraft
 from ..grammar import Grammar
 from ..lanes import VERBATIM
-from ..markup import ANY_BLANK, Match, ahead
-from ..reader import NO_CALL, Form, Reader
+from ..markup import ANY_BLANK, ahead
+from ..reader import Form, Reader
 from .json_scanner import STRUCTURE_GUARD, JsonScanner
 
 BODY: Final = ANY_BLANK + ahead("{", "body")  # the last step of a head
@@ -36,18 +36,8 @@ class JsonBodyForm(Form):
     def draft(self, stream_tools: bool) -> Draft:
         return StreamedBodyDraft(VERBATIM) if stream_tools else Draft()
 
-    def identify(self, head: Match) -> tuple[str, str]:
-        """The call's name, and its id if the model wrote one. No name means no call."""
-        return head[1], ""
-
-    def open(self, reader: Reader, head: Match) -> int:
-        name, call_id = self.identify(head)
-        if not name:
-            return NO_CALL
-        self.begin(reader, name, head[0], call_id)
-        return self.body(reader, head.string, head.end())
-
     def begin(self, reader: Reader, name: str, head: str, call_id: str = "") -> None:
+        """Begin a call whose body comes next. `call_id` is the model's own, if it wrote one."""
         reader.begin_call(name, reader.tools.find(name), head, call_id)
         self.unscanned = ""
         reader.state = self.body

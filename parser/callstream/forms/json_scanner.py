@@ -12,7 +12,7 @@ _INSIDE_STRING: Final = re.compile(r'[^"\\\n]*(?:\\.[^"\\\n]*){0,99}')
 
 # An object can end neither without leaving a string, nor without a brace or a marker.
 # A chunk with a line break passes neither guard.
-_STRING_GUARD: Final = Guard('"', r'"(?<![^\\]\\")')
+_STRING_GUARD: Final = Guard('"', r'"(?<![^\\]\\")', looks_back=True)
 STRUCTURE_GUARD: Final = Guard("", r"[}<\[](?<!\[(?=[^T]))")
 
 

@@ -6,7 +6,18 @@ from typing import Final
 
 from ..drafts import Draft, StreamedDraft
 from ..grammar import Grammar
-from ..markup import ANY_BLANK, NAME_PADDING, Match, ahead, any_row, either, searchable, tag
+from ..lanes import marker_guard
+from ..markup import (
+    ANY_BLANK,
+    NAME_PADDING,
+    NEWLINES,
+    Match,
+    ahead,
+    any_row,
+    either,
+    searchable,
+    tag,
+)
 from ..reader import Form, Reader
 from ..values import ANYTHING, STRING
 
@@ -48,8 +59,11 @@ class TagGrammar(Grammar):
             stops=stops,
         )
         self.framed = framed
-        if framed:
-            self.value_guard = self.content_guard
+        endings, frames = (NEWLINES, ("", "\n")) if framed else ("", ("",))
+        ends = [value_end + gap + after for gap in ("", "\n") for after in (parameter, call_end)]
+        held = [frame + markup for frame in frames for markup in (*ends, function)]
+        self.value_guard = marker_guard(self.markers, endings, held)
+        self.quotation_guard = marker_guard(self.markers, endings)
         starts = [tag(function), *([tag(wrapper) + ANY_BLANK + tag(parameter)] if wrapper else [])]
         # Without a wrapper, a head may be short enough to occur by chance: ask for a whole key too.
         quoted_key = ahead(parameter, "key_ahead") if wrapper else tag(parameter) + key
@@ -117,7 +131,7 @@ class TagForm(Form):
         """Deal with markup that does not end the value: it is unfinished, or a quotation."""
         if found.lastgroup is None:
             return reader.hold(text, found.start())
-        reader.state = self.quotation
+        reader.state, reader.guard = self.quotation, self.tags.quotation_guard
         return found.start()
 
     def quotation(self, reader: Reader, text: str, at: int) -> int:
@@ -132,5 +146,5 @@ class TagForm(Form):
         draft.add(text[at : found.end()], reader.events)
         self.quotation_depth += -1 if found.lastgroup == "end" else 1
         if not self.quotation_depth:
-            reader.state = self.value
+            reader.state, reader.guard = self.value, self.tags.value_guard
         return found.end()

@@ -20,8 +20,8 @@ def tokenized(
     text: str, chunking: str, dialect: str, tokenizer: str
 ) -> tuple[list[str], list[list[int]]]:
     """Chunks and their ids: a token each for `tokens`, else each cut moves on to a token's end."""
-    asked = text if chunking == "tokens" else split(text, chunking, dialect)
-    cuts = accumulate(map(len, asked))
+    # Asking for a cut after every character gives one after every token.
+    cuts = accumulate(map(len, text if chunking == "tokens" else split(text, chunking, dialect)))
     starts: list[int] = []
     ids: list[list[int]] = []
     position = cut = 0
