@@ -5,9 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from functools import cache, partial
-from itertools import groupby
 from itertools import combinations, groupby
-from pathlib import Path
 
 from msgspec.structs import replace
 
