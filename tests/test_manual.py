@@ -11,6 +11,7 @@ same marks share a checkout and a shell.
     in=rust, in=go   in a project made of that language's driver and its example
     in=PEER          in a checkout of that peer
     slow             needs the network or minutes, so it runs only under .ci/run
+    from=FILE        quotes that file, and is compared with it instead of being run
 """
 
 import os
@@ -53,7 +54,8 @@ def sessions():
     for name, page in PAGES.items():
         by_marks = {}
         for block in blocks(page.read_text("utf-8")):
-            if block.commands or block.file or block.language == "python":
+            runs = block.commands or block.file or block.language == "python"
+            if runs and not block.mark("from"):
                 by_marks.setdefault(block.marks, []).append(block)
         for marks, examples in by_marks.items():
             yield pytest.param(marks, examples, id="-".join((name, *marks)).replace("in=", ""))
@@ -113,9 +115,11 @@ def test_examples_run(marks, examples, tmp_path):
         if word in NAMES:
             require_peer(word)
 
-    kind = next((mark.removeprefix("in=") for mark in marks if mark != "slow"), "server")
+    kind = examples[0].mark("in") or "server"
     folder = tmp_path / kind
-    make_checkout(kind, folder)
+    repository = make_checkout(kind, folder)
+    for short_hash in set(re.findall(r"(?<=[ =])(?=\d*[a-f])[0-9a-f]{7,12}\b", commands)):
+        repository.git("tag", short_hash)  # stands in for a commit of the real project
     if kind == "server" and "git bisect" not in commands:
         strata(folder)  # an uncommitted edit that makes the parser fast again
     # scripts/dev.py looks for its environment in the checkout.

@@ -40,6 +40,7 @@ def make_checkout(kind, folder):
         repository.git("tag", f"v{version}.0")
     repository.git("init", "--bare", origin := folder.with_name("origin.git"))
     repository.git("remote", "add", "origin", origin)
+    return repository
 
 
 def require_peer(name):

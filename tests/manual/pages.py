@@ -19,6 +19,10 @@ class Block(NamedTuple):
     marks: tuple[str, ...]
     text: str
 
+    def mark(self, key):
+        """The value of its mark `key=value`, if it has one."""
+        return dict(mark.partition("=")[::2] for mark in self.marks).get(key)
+
     @property
     def file(self):
         """The file that this block is, if its first line is a comment with only a name."""
