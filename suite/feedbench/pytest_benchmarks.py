@@ -15,7 +15,7 @@ from feedbench.sampling.cycles import PROBED_REQUESTS, confirmed_cycle
 from feedbench.sampling.inputs import Input, Wanted
 from feedbench.sampling.planning import wanted_cases
 from feedbench.sampling.records import DEFAULT_SIZES
-from feedbench.sampling.runner import timed_parse
+from feedbench.sampling.runner import require_streaming, timed_parse
 from feedbench.sampling.selection import select_dialects, select_workloads
 from feedbench.targets.workspace import Workspace
 from feedbench.units import parse_size, short_size
@@ -26,8 +26,8 @@ from feedbench.worker.session import Session
 from feedbench_workloads import Workload
 from feedbench_workloads.dialects import DEFAULT_DIALECT
 
-_SECONDS = 0.5
-_ROUNDS = range(5, 50)
+_SECONDS_A_CASE = 0.5
+_FEWEST_ROUNDS, _MOST_ROUNDS = 5, 50
 
 
 class _ParseClock:
@@ -85,8 +85,7 @@ def _benchmark(benchmark: BenchmarkFixture, adapter: Adapter, input_: Input) -> 
     def inspect() -> float:
         found = inspection.inspect(session, str(input_.published.path))
         _require_right(found["checked"]["fault"])
-        if found["streams"] is False and input_.wanted.workload.needs_streaming:
-            raise UnsupportedError("it does not stream arguments")
+        require_streaming(input_, found)
         benchmark.extra_info["output_hash"] = found["checked"]["output_hash"]
         return found["seconds"]
 
@@ -99,11 +98,11 @@ def _benchmark(benchmark: BenchmarkFixture, adapter: Adapter, input_: Input) -> 
         _clock.now += statistics.fmean(map(seconds, itertools.islice(texts, cycle)))
 
     if input_.varies:
-        affordable = int(_SECONDS / inspect())
+        affordable = int(_SECONDS_A_CASE / inspect())
         probes = (input_.small_requests(PROBED_REQUESTS, batch).path for batch in (1, 2))
         cycle = confirmed_cycle(timing.parse(session, str(path))["elapsed"] for path in probes)
         arguments = map(input_.variant, itertools.count(1)), cycle
-        rounds = min(max(affordable // cycle, _ROUNDS.start), _ROUNDS.stop)
+        rounds = min(max(affordable // cycle, _FEWEST_ROUNDS), _MOST_ROUNDS)
         benchmark.pedantic(lambda: one_round(*arguments), rounds=rounds)  # type: ignore[no-untyped-call]
     else:  # only the first parse of its one text is what a server pays
         benchmark.pedantic(lambda: one_round(iter([input_.published]), 1))  # type: ignore[no-untyped-call]

@@ -1,1 +1,1 @@
-"""The fifth stage: intervals and verdicts, as pure functions of a result."""
+"""Intervals and verdicts, as pure functions of a result."""

@@ -92,10 +92,8 @@ def timings(result: Result, quantity: str = TIME) -> dict[Cell, Timing]:
     paired = result.method == "server" and result.plan.protocol == "paired" and quantity == TIME
     found: dict[Cell, Timing] = {}
     for case in result.cases:
-        cells, clock = (
-            [Cell(case.name, target.label) for target in result.targets],
-            clocks[case.name],
-        )
+        cells = [Cell(case.name, target.label) for target in result.targets]
+        clock = clocks[case.name]
         name = clock if quantity == TIME else quantity
         for cell in cells:
             own = {s.round: s.values[name] for s in samples[cell] if name in s.values}
@@ -133,6 +131,7 @@ def _median(own: dict[int, float], baseline: dict[int, float]) -> float | None:
 def _unshared_fault(
     cell: Cell, cells: list[Cell], behaviours: dict[Cell, Behaviour]
 ) -> Problem | None:
+    """Wrong output is a problem, unless the other side of a comparison gives the same."""
     if not ((own := behaviours.get(cell)) and own.fault):
         return None
     partners = map(behaviours.get, cells[1:] if cell == cells[0] else cells[:1])
@@ -208,13 +207,11 @@ def _one_project(result: Result, label: str) -> bool:
 
 
 def _neither_runs(before: Problem, after: Timing, result: Result) -> bool:
+    """Given the baseline's problem: whether the candidate has one too, which is no worse."""
     if not after.problem or before.kind == "wrong":
         return False
     if after.fault:  # where the baseline gave no output, there was none to change
         return _one_project(result, after.target) and before.cell.target in result.builds
-    # An exception's line moves from version to version, so only its type counts.
-    alike = (
-        before.kind == "unsupported"
-        or before.message.split()[0] == after.problem.message.split()[0]
-    )
-    return before.kind == after.problem.kind and alike
+    # An exception's line moves from version to version, so only its first word, the type, counts.
+    same_error = before.message.split()[:1] == after.problem.message.split()[:1]
+    return before.kind == after.problem.kind and (before.kind == "unsupported" or same_error)

@@ -85,10 +85,11 @@ def _streaming(result: Result) -> Iterator[tuple[str, Cell]]:
 
 
 def _sizes(result: Result) -> Iterator[tuple[str, Cell]]:
+    option = "--timeout" if result.plan.samples else "--budget"
     for case in result.cases:
         if case.asked_size:
             text = (
-                f"Measured at the largest size that --budget allows: {long_size(case.asked_size)}"
+                f"Measured at the largest size that {option} allows: {long_size(case.asked_size)}"
                 " would take a target too long."
             )
             yield from ((text, Cell(case.name, target.label)) for target in result.targets)
@@ -128,7 +129,7 @@ def _conditions(result: Result) -> Iterator[str]:
         yield f"Streams arguments: {streamed}. Delivers them whole, which is less work: {whole}."
     if result.machine.on_battery:
         yield "The machine was on battery, where clock speeds vary. Plug it in."
-    # Where CPU time ticks coarsely, it is not a measure of crowding either.
+    # Elsewhere CPU time ticks too coarsely to show this.
     if result.machine.system == "Linux" and (share := _crowding(result.samples)) > _CROWDED:
         effect = "CPU time leaves that out" if result.clock == "cpu" else "the times include that"
         yield (

@@ -17,12 +17,12 @@ _SHARE_BY_LOOK |= {32: 0.04, 44: 0.02, 70: 0.02}
 #: The round counts at which a case may be decided. Even, so that each order comes equally often.
 LOOKS = tuple(_SHARE_BY_LOOK)
 
-# The mean is tighter on calm rounds, and the trimmed mean among spikes. Each has a share of the
-# error rate, so both intervals hold at once and the narrower may be taken. The shares leave room,
-# since this far out in its tails the trimmed mean's misses 1.6 times as often as it claims to.
+# The mean has the narrower interval on calm rounds, and the trimmed mean among spikes. Each gets a
+# share of the error rate, so both hold at once and the narrower may be taken. The shares add up to
+# under 1 because, at such small rates, the trimmed mean's interval misses 1.6 times too often.
 _SHARE_BY_TRIM = {0.0: 0.55, 0.2: 0.25}
-# A few rounds can agree by luck far better than the machine deserves, as when a process lands in
-# a fast or a slow memory layout. So few are believed only about large changes.
+# A few rounds can agree closely by luck, as when their processes all get the same memory layout.
+# So with few rounds the spread is taken to be at least this, and only a large change is called.
 _FEW_ROUNDS = 6
 _SPREAD_OF_FEW = 0.02
 
@@ -79,7 +79,7 @@ def judge(found: Estimate, margin: float) -> Judgement:
 
 
 def _trimmed_mean(values: Sequence[float], trim: float, error_rate: float) -> tuple[float, float]:
-    """The reach of Tukey and McLaughlin's t interval, and its centre."""
+    """Half the width of Tukey and McLaughlin's t interval, and its centre."""
     cut = int(trim * len(values))
     kept = sorted(values)[cut : len(values) - cut]
     winsorised = [kept[0]] * cut + kept + [kept[-1]] * cut

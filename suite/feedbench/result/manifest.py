@@ -131,10 +131,11 @@ def _stored_rounds(
 ) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
     """The samples and problems that lie beside the manifest. Format 1's journal had builds too."""
     samples, problems = [], []
-    for label, file in _sample_files(folder, labels).items() if counts else ():
-        if counts and counts.get(label):
-            samples += _read_samples(file, label, counts[label])
-    if counts is None and (file := folder / JOURNAL).exists():
+    if counts is not None:
+        for label, file in _sample_files(folder, labels).items():
+            if counts.get(label):
+                samples += _read_samples(file, label, counts[label])
+    elif (file := folder / JOURNAL).exists():
         *lines, _unfinished = store.read(file).split(b"\n")
         for number, line in enumerate(lines, 1):
             with store.reading(f"line {number} of {file}"):

@@ -1,6 +1,6 @@
 """Everything that a run found. Analysis and reports need nothing else."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal, Self
@@ -24,7 +24,8 @@ from feedbench.targets.model import Identity, Target
 from feedbench_workloads.model import DEFAULT_DIALECT
 
 _SEEN_WAIT = 0.005  # a wait under this share of a parse is not worth the noisier clock
-_WAITING_SAMPLES = 0.25  # fewer than this share are the machine's doing, such as a page read in
+# A wait in one sample of several, or in under this share, is the machine's doing: a page read in.
+_WAITING_SAMPLES = 0.25
 
 
 class Result(Struct, kw_only=True):
@@ -96,14 +97,15 @@ class Result(Struct, kw_only=True):
     def clock_by_case(self) -> dict[str, Clock]:
         """CPU time cannot see a wait, so a case in which any target waits is in elapsed time."""
         clocks = {case.name: self.clock for case in self.cases}
-        for cell, samples in self.samples_by_cell().items():
-            waits = sum(
-                s.waited and s.seconds("elapsed") > s.seconds("cpu") * (1 + _SEEN_WAIT)
-                for s in samples
-            )
-            if waits > _WAITING_SAMPLES * len(samples):
+        totals = Counter(sample.cell for sample in self.samples)
+        for cell, waits in Counter(each.cell for each in self.samples if _waited(each)).items():
+            if waits > _WAITING_SAMPLES * totals[cell] and waits >= min(totals[cell], 2):
                 clocks[cell.case] = "elapsed"
         return clocks
+
+
+def _waited(sample: Sample) -> bool:
+    return sample.waited and sample.seconds("elapsed") > sample.seconds("cpu") * (1 + _SEEN_WAIT)
 
 
 def from_format_1(fields: dict[str, Any]) -> dict[str, Any]:

@@ -1,1 +1,1 @@
-"""The third stage: workers are given cases, round after round, and their timings are collected."""
+"""Workers are given cases, round after round, and their timings are collected."""

@@ -51,7 +51,7 @@ class ForkServers:
         generation = round_ // _ROUNDS_A_PAIR
         with self._lock:
             if (key := (_key(target), generation, round_ % 2)) not in self._servers:
-                self._close(before=generation - 1)
+                self._close_idle(before=generation - 1)
                 self._servers[key] = self._start(target, modules, variables)
             server = self._servers[key]
         folder = target.root or self._workspace.folder
@@ -68,10 +68,14 @@ class ForkServers:
             return ForkServer(command, self._workspace.folder, variables)
         raise AssertionError("only Linux learns a target's modules")
 
-    def _close(self, before: float = float("inf")) -> None:
-        for key, server in list(self._servers.items()):
-            if key[1] < before and not (server.workers and before < float("inf")):
-                self._servers.pop(key).close()
+    def _close_idle(self, before: int) -> None:
+        for (project, generation, turn), server in list(self._servers.items()):
+            if generation < before and not server.workers:
+                self._servers.pop((project, generation, turn)).close()
+
+    def _close(self) -> None:
+        for server in self._servers.values():
+            server.close()
 
 
 def _key(target: Target) -> Hashable:

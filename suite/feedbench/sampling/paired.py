@@ -17,19 +17,20 @@ from feedbench.sampling.inputs import Input
 from feedbench.sampling.records import Cell, Round
 from feedbench.sampling.runner import TargetRunner, TimedParse
 from feedbench.sampling.sampler import Sampler
-from feedbench.sampling.scouting import patience
+from feedbench.sampling.sizing import patience
 from feedbench.sampling.workers import as_finished
 from feedbench.targets.model import Target
 
-MAX_LANES = 8
+_MOST_LANES = 8
 # Short parses are the noisiest, and the cheapest to repeat.
 _MOST_PARSES = 8
 _PARSES_SECONDS = 0.025
 # With fewer cases than this, starting the processes is most of a round, so each gets more parses.
 _FEW_CASES = 4
-# In a shorter parse, the first touch of its memory would show. So it has a full-size warm-up.
+# A parse shorter than this gets a full-size warm-up, or its first page faults would show.
 _SHORT_PARSE = 0.01
-_ALIKE, _FAR = 1.5, 8  # as ratios of two targets' times
+# Ratios of two targets' times. Under the first they parse at once; under the second, equally often.
+_ALIKE, _FAR = 1.5, 8
 _INSTANT = 1e-6
 _COLUMN_ROUNDS = 8  # memory hardly varies, and is slow to trace
 _WORKER_BYTES = 600 << 20  # enough for a peer that imports PyTorch
@@ -48,9 +49,9 @@ class PairedSampler(Sampler):
         """A CPU for each round that runs at once, as far as quota and memory allow."""
         largest = max(input_.published.footprint for input_ in self.scouting.inputs)
         lane_bytes = len(self.targets) * (_WORKER_BYTES + largest)
-        room = min(system.available_memory() // lane_bytes, system.cpu_limit() or MAX_LANES)
-        lanes = max(int(min(room, MAX_LANES)), 1)
-        return system.one_cpu_per_core()[: lanes + 1][-lanes:]  # the first serves the interrupts
+        room = min(system.available_memory() // lane_bytes, system.cpu_limit() or _MOST_LANES)
+        lanes = max(int(min(room, _MOST_LANES)), 1)
+        return system.one_cpu_per_core()[: lanes + 1][-lanes:]  # spare CPU 0, for interrupts
 
     @property
     def lanes(self) -> int:
@@ -184,7 +185,7 @@ class _Lane:
         return input_.varies and quickest < _SHORT_PARSE and seconds[cell] < 10 * _SHORT_PARSE
 
     def _order(self, input_: Input, targets: Sequence[Target]) -> list[Target]:
-        """Random, as a rhythm can lock onto the scheduler's; reversed every other round."""
+        """Random, so that it cannot fall in step with the scheduler; reversed in the next round."""
         twin, mirrored = divmod(self._round.number, 2)
         shuffler = random.Random(f"{self._sampler.seed}/{twin}/{input_.case.name}")
         order = shuffler.sample(targets, len(targets))

@@ -32,6 +32,8 @@ from feedbench.worker.server import REPLY_MARK
 
 WATCH_SECONDS = 0.1
 _START_ATTEMPTS = 3
+# Finding a process's children means reading every process on the machine, beside a timed parse.
+_CHILDREN_SECONDS = 0.5
 
 
 class _EndedError(TargetError):
@@ -117,6 +119,7 @@ class WorkerProcess:
             except OSError as error:  # a program's file may be no program
                 raise TargetError(error.strerror) from error
         self.process = self._tree.process
+        self.pid: int = self.process.pid  # until it greets us
         self.closed = False
         self._lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         # A thread, because Windows cannot wait on a pipe with a timeout.
@@ -152,23 +155,25 @@ class WorkerProcess:
 
     def _next_line(self) -> bytes:
         """Empty once the process has ended."""
-        deadline = time.monotonic() + self.limits.timeout
+        began = time.monotonic()
         while not self._setup.cancelled.is_set():
             with contextlib.suppress(queue.Empty):
                 return self._lines.get(timeout=WATCH_SECONDS)
             if self.process.poll() is not None and self._lines.empty():
                 return b""  # a child of its own holds the pipe open
-            if time.monotonic() > deadline:
+            if (waited := time.monotonic() - began) > self.limits.timeout:
                 raise self._end(TimedOutError(f"timed out after {self.limits.timeout:g} s"))
-            self._check_memory(self._resident())
+            self._check_memory(self._resident(with_children=waited > _CHILDREN_SECONDS))
         raise CancelledError
 
     def _check_memory(self, used: int) -> None:
         if used > self.limits.memory + self._allowance:
             raise self._end(TargetError(f"used over {long_size(self.limits.memory)} of memory"))
 
-    def _resident(self) -> int:
+    def _resident(self, with_children: bool) -> int:
         try:
+            if not with_children:
+                return int(psutil.Process(self.pid).memory_info().rss)
             top = psutil.Process(self.process.pid)
             return sum(p.memory_info().rss for p in (top, *top.children(recursive=True)))
         except psutil.Error:

@@ -29,9 +29,8 @@ class Shard(Struct, frozen=True):
 
     number: int  # from 1
     of: int
-    table_cases: Annotated[int, Meta(ge=0)] = (
-        0  # in all the shards together, which share one error rate
-    )
+    # In all the shards together, which share one error rate.
+    table_cases: Annotated[int, Meta(ge=0)] = 0
 
 
 class Plan(Struct, frozen=True, kw_only=True):
@@ -39,7 +38,7 @@ class Plan(Struct, frozen=True, kw_only=True):
     sizes: list[int]
     chunks: list[str]
     dialects: list[str] = []  # none: they are still to be chosen
-    reach: Reach | None = None  # why those, where they were chosen by the lines that changed
+    reach: Reach | None = None  # why those dialects, if the changed lines chose them
     skip: list[str] = []
     tokenizer: str | None = None
     corpus: str | None = None
@@ -65,6 +64,11 @@ class Case(Struct, frozen=True):
     @property
     def is_recorded(self) -> bool:
         return self.answer_hash is None
+
+    @property
+    def family(self) -> tuple[str, str, str]:
+        """What it shares with the same case at other sizes."""
+        return self.workload, self.chunk, self.dialect
 
     @property
     def name(self) -> str:
@@ -130,4 +134,4 @@ class Round(Struct):
     number: int
     samples: list[Sample] = []
     problems: list[Problem] = []
-    behaviours: list[Behaviour] = []  # in place of those seen before
+    behaviours: list[Behaviour] = []  # these replace the cells' earlier ones

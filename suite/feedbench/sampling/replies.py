@@ -100,12 +100,11 @@ def inspect(value: Any, case: CaseData, abilities: Abilities) -> inspection.Insp
     reply = _read_turns(value, _Inspected, case)
     checked = _checked(reply.events, case, abilities)
     flows = map(inspection.flow, case["turns"], _feed_logs(reply, case))
-    return inspection.summed_up(checked, flows, sum(feed_times(value, case, abilities)))
+    return inspection.summed_up(checked, flows, sum(_feed_times(reply, case)))
 
 
 def feed_times(value: Any, case: CaseData, _: Abilities) -> list[float]:
-    feeds = _each_feed(_read_turns(value, _Inspected, case).feeds, case)
-    return [max(seconds, SHORTEST_TIME / 100) for seconds, _count in feeds]
+    return _feed_times(_read_turns(value, _Inspected, case), case)
 
 
 def held_back(value: Any, case: CaseData, _: Abilities) -> list[int]:
@@ -146,18 +145,22 @@ def _each_feed(turns: list[list[Reply]], case: CaseData) -> list[Reply]:
     return [feed for turn in turns for feed in turn]
 
 
+def _feed_times(reply: _Inspected, case: CaseData) -> list[float]:
+    return [max(seconds, SHORTEST_TIME / 100) for seconds, _ in _each_feed(reply.feeds, case)]
+
+
 def _checked(turns: list[list[Event]], case: CaseData, abilities: Abilities) -> outputs.Checked:
     return outputs.check(case, map(_log, turns), abilities.confirms_calls)
 
 
-def _feed_logs(reply: _Inspected, case: CaseData) -> list[list[Log]]:
+def _feed_logs(reply: _Inspected, case: CaseData) -> list[inspection.Feeds]:
     _each_feed(reply.feeds, case)
     turns = []
     for feeds, events in zip(reply.feeds, reply.events, strict=True):
         log, ends = _log(events), [count for _, count in feeds]
         if ends != sorted(ends) or ends[-1] != len(events):
             raise ProtocolError("the counts in `feeds` must rise to the number of `events`")
-        turns.append([log[3 * a : 3 * b] for a, b in zip([0, *ends], ends, strict=False)])
+        turns.append(inspection.Feeds(log, [3 * end for end in ends]))
     return turns
 
 

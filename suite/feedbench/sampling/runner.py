@@ -37,7 +37,7 @@ class TimedParse(NamedTuple):
 
 
 class TargetRunner:
-    """Its worker is started when needed and again after a crash, but not after a failed import."""
+    """One target's worker. It is started when needed, and again unless its import failed."""
 
     def __init__(
         self,
@@ -100,8 +100,7 @@ class TargetRunner:
         self._uses[input_.case.name] += not input_.varies
         found: Inspection = self.ask("inspect", input_.published)
         self._streams |= bool(found["streams"])
-        if found["streams"] is False and input_.wanted.workload.needs_streaming:
-            raise UnsupportedError("it does not stream arguments")
+        require_streaming(input_, found)
         return found
 
     def behaviour(self, input_: Input, found: Inspection) -> Behaviour:
@@ -120,8 +119,7 @@ class TargetRunner:
 
     def cycle(self, input_: Input) -> int:
         """How many parses in a row it takes to cover work that comes only every few requests."""
-        case = input_.case
-        if (key := (case.workload, case.chunk, case.dialect)) not in self._cycles:
+        if (key := input_.case.family) not in self._cycles:
             self._cycles[key] = 1
             if first := self._small_times(input_, _WARM_UP_REQUESTS, batch=3):
                 affordable = int(_PROBE_SECONDS / min(first))
@@ -151,7 +149,7 @@ class TargetRunner:
 
     def expect_cycle(self, input_: Input, length: int) -> None:
         """Take a cycle that another runner has found."""
-        self._cycles[input_.case.workload, input_.case.chunk, input_.case.dialect] = length
+        self._cycles[input_.case.family] = length
 
     def warm_up(self, input_: Input) -> None:
         """A full-size parse, of a variant that is never timed."""
@@ -193,6 +191,11 @@ class TargetRunner:
                 raise
             return []
         return parse["cpu"] if system.PREFERRED_CLOCK == "cpu" else parse["elapsed"]
+
+
+def require_streaming(input_: Input, found: Inspection) -> None:
+    if found["streams"] is False and input_.wanted.workload.needs_streaming:
+        raise UnsupportedError("it does not stream arguments")
 
 
 def timed_parse(text: CaseFile, parse: Parse) -> TimedParse:

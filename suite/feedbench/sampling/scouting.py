@@ -1,20 +1,20 @@
-"""The untimed pass before the rounds: what each target does on each case, and what size fits."""
+"""The untimed pass before the rounds: what each target does on each case."""
 
 import contextlib
-import math
 import threading
 import time
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from functools import partial
+from typing import TypeVar
 
 from msgspec.structs import replace
 
 from feedbench import system
 from feedbench.errors import (
     ImportFailedError,
-    InputError,
     TargetError,
     TimedOutError,
     UnsupportedError,
@@ -23,6 +23,7 @@ from feedbench.sampling.corpus import public_message
 from feedbench.sampling.inputs import Input
 from feedbench.sampling.records import Behaviour, Build, Cell, Plan, Problem
 from feedbench.sampling.runner import TargetRunner
+from feedbench.sampling.sizing import LEAST_PATIENCE, fitted_table, patience
 from feedbench.sampling.workers import as_finished
 from feedbench.targets.model import Target
 from feedbench.targets.workspace import Workspace
@@ -30,9 +31,6 @@ from feedbench.worker.inspection import Inspection
 
 Failure = TargetError | UnsupportedError
 T = TypeVar("T")
-
-_SAFE_SIZE = 2 << 10  # no real parser is too slow for this
-_LEAST_PATIENCE = 5.0
 
 
 @dataclass
@@ -68,11 +66,9 @@ def scouted(
             return max((o["seconds"] for o in outcomes if isinstance(o, dict)), default=0)
 
         try:
-            longest = _longest_parse(plan, len(inputs))
-            fits = (fitted(input_, longest, slowest) for input_ in inputs)
-            found.inputs = list({input_.case.name: input_ for input_ in fits}.values())
+            found.inputs = fitted_table(plan, inputs, slowest)
             for input_ in found.inputs:
-                _record(found, input_, scouts, each(lambda scout: scout.examine(input_)))  # noqa: B023
+                _record(found, input_, scouts, each(partial(_Scout.examine, input_=input_)))
                 on_step()
             for scout, build in zip(scouts, each(_Scout.build), strict=True):
                 if build:
@@ -87,11 +83,19 @@ def scouted(
     return found
 
 
-def patience(plan: Plan) -> float:
-    """How long a parse may take, so that a hang cannot use up several budgets."""
-    if plan.samples or plan.corpus:
-        return plan.limits.timeout
-    return min(plan.limits.timeout, max(plan.budget / 2, _LEAST_PATIENCE))
+@dataclass
+class _Findings:
+    """What is known of one target. A search measures the same commits again and again."""
+
+    build: Build | None = None
+    inspections: dict[Hashable, Inspection | Failure] = field(default_factory=dict)
+    cycles: dict[Hashable, int | Failure] = field(default_factory=dict)
+    # By family of cases: a size, and a failure there that every larger size would have too.
+    limits: dict[Hashable, tuple[int, Failure]] = field(default_factory=dict)
+
+
+def _findings_by_target(_: Workspace) -> defaultdict[Hashable, _Findings]:
+    return defaultdict(_Findings)
 
 
 class _Scout:
@@ -107,91 +111,46 @@ class _Scout:
         self._hangs = 0
         self._streams = False
         key = (target.python, target.root, target.layout, target.python_path)
-        self._known: dict[Hashable, Any] = workspace.shared(_earlier_scouting).setdefault(key, {})
+        self._known = workspace.shared(_findings_by_target)[key]
 
     def inspect(self, input_: Input) -> Inspection | Failure:
-        case = input_.case
-        family = case.workload, case.chunk, case.dialect
-        size, failure = self._known.get(family, (math.inf, None))
-        if case.size > size and isinstance(failure, Failure):
-            return failure
+        case, known = input_.case, self._known
+        if (limit := known.limits.get(case.family)) and case.size > limit[0]:
+            return limit[1]
         if self._hangs > 1 and time.monotonic() > self._deadline:
             return TimedOutError("not tried, since it kept timing out and the budget is spent")
-        found = self._once((case.name, case.input_hash), lambda: self.runner.inspection(input_))
-        if isinstance(found, TimedOutError | UnsupportedError):  # so it is at any larger size
-            self._known[family] = case.size, found
+        if (key := (case.name, case.input_hash)) not in known.inspections:
+            known.inspections[key] = self._attempt(self.runner.inspection, input_)
+        if isinstance(found := known.inspections[key], TimedOutError | UnsupportedError):
+            known.limits[case.family] = case.size, found
         return found
 
     def examine(self, input_: Input) -> tuple[Inspection, int] | Failure:
-        """With the length of its cycle."""
+        """Its inspection, and the length of its cycle."""
         if isinstance(found := self.inspect(input_), Failure):
             return found
         self._streams |= bool(found["streams"])
-        cycle = self._once((input_.case.name, "cycle"), lambda: self.runner.cycle(input_))
+        if (family := input_.case.family) not in self._known.cycles:
+            self._known.cycles[family] = self._attempt(self.runner.cycle, input_)
+        cycle = self._known.cycles[family]
         return cycle if isinstance(cycle, Failure) else (found, cycle)
 
     def build(self) -> Build | None:
         with contextlib.suppress(TargetError):
-            self._known["build"] = self.runner.build or self._known.get("build")
-        known: Build | None = self._known.get("build")
-        return known and replace(known, streams=self._streams)
+            self._known.build = self.runner.build or self._known.build
+        return self._known.build and replace(self._known.build, streams=self._streams)
 
-    def _once(self, key: Hashable, action: Callable[[], T]) -> T | Failure:
-        if key not in self._known:
-            try:
-                if self.runner.lost:
-                    self.runner.start()
-                    self.build()  # in case that no process of it lives to the end
-                self._known[key] = action()
-            except (TargetError, UnsupportedError) as error:
-                self._known[key] = error
-                if isinstance(error, TimedOutError):
-                    self._hangs += 1
-                    self.runner.timeout = min(self.runner.timeout, _LEAST_PATIENCE)
-        known: T | Failure = self._known[key]
-        return known
-
-
-def _earlier_scouting(_: Workspace) -> dict[Hashable, dict[Hashable, Any]]:
-    """By target. A search measures the same commits again and again."""
-    return {}
-
-
-def _longest_parse(plan: Plan, cases: int) -> float:
-    """The seconds that leave room for eight rounds of a table's few slowest cases."""
-    limit = patience(plan) / 4
-    if plan.samples:
-        return limit
-    return min(limit, max(plan.budget / min(max(2.5 * cases, 8), 30), 1))
-
-
-def fitted(input_: Input, longest: float, seconds_of: Callable[[Input], float]) -> Input:
-    """The case at the largest of its halvings that takes `longest`; a failure takes no time."""
-    asked = input_.case.size
-    sizes = list(_halvings(asked))
-    if input_.case.is_recorded or len(sizes) < 2:
-        return input_
-    size, exponent, before = sizes[0], 0.0, None
-    while size < asked:
+    def _attempt(self, action: Callable[[Input], T], input_: Input) -> T | Failure:
         try:
-            smaller = input_.resized(size)
-        except InputError:  # a user's workload need not have every size
-            return input_
-        seconds = seconds_of(smaller)
-        if before and seconds:
-            exponent = math.log(seconds / before[1], size / before[0])
-        before = (size, seconds) if seconds else None
-        # A long stride assumes the worst; a single doubling goes by the growth so far.
-        safe = [other for other in sizes if seconds * (other / size) ** 2 <= longest]
-        if exponent > 0.5 and seconds * 2**exponent > longest:
-            return smaller
-        size = max(*safe, sizes[sizes.index(size) + 1], 0)
-    return input_
-
-
-def _halvings(size: int) -> Iterator[int]:
-    """Smallest first."""
-    return (size >> n for n in reversed(range(max(size // _SAFE_SIZE, 1).bit_length())))
+            if self.runner.lost:
+                self.runner.start()
+                self.build()  # now, because this process may not live to the end
+            return action(input_)
+        except (TargetError, UnsupportedError) as error:
+            if isinstance(error, TimedOutError):
+                self._hangs += 1
+                self.runner.timeout = min(self.runner.timeout, LEAST_PATIENCE)
+            return error
 
 
 def _record(

@@ -1,6 +1,7 @@
 """Puts a turn's events together as a client does, and sees whether a client could."""
 
 import json
+from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
@@ -57,7 +58,7 @@ class _Client:
             "reasoning": "".join(self.texts["reasoning"]),
             "content": "".join(self.texts["content"]),
             "calls": [
-                call.final or [call.name or "", _decoded(text)]
+                call.final or [call.name or "", decoded(text)]
                 for call, text in zip(calls, streamed, strict=True)
             ],
             "streamed": streamed,
@@ -72,9 +73,8 @@ class _Client:
 
 def assemble(log: Log, confirms_calls: bool) -> tuple[Output, str | None]:
     """The turn's output, and the first thing in its stream that a client could not follow."""
-    client, values, start = _Client(confirms_calls), log[2::3], 0
-    for (kind, key), run in groupby(zip(log[::3], log[1::3], strict=True)):
-        own = values[start : (start := start + len(list(run)))]
+    client = _Client(confirms_calls)
+    for kind, key, own in _runs(log):
         if kind == "tool_args":
             client.arguments(key, own)
         elif kind == "tool_start":
@@ -88,14 +88,23 @@ def assemble(log: Log, confirms_calls: bool) -> tuple[Output, str | None]:
     return client.output(), next(iter(client.faults), None)
 
 
+def _runs(log: Log) -> Iterator[tuple[str, Any, list[Any]]]:
+    """The values of neighbouring events of one kind and call, without a step for each event."""
+    keys, values, end = log[1::3], log[2::3], 0
+    for kind, of_kind in groupby(log[::3]):
+        for key, of_call in groupby(keys[end : end + len(list(of_kind))]):
+            start, end = end, end + len(list(of_call))
+            yield kind, key, values[start:end]
+
+
 def _continues(announced: _Call, name: Any, arguments: Any) -> bool:
     """A parser may give a damaged call up, and then deliver another one whole."""
     if announced.pieces:
-        return bool(_decoded("".join(announced.pieces)) == arguments)
+        return bool(decoded("".join(announced.pieces)) == arguments)
     return bool(announced.name == name)
 
 
-def _decoded(arguments: str) -> Any:
+def decoded(arguments: str) -> Any:
     """Malformed JSON stays a string, for the check to show."""
     try:
         return json.loads(arguments)

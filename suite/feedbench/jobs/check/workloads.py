@@ -12,7 +12,7 @@ from feedbench.jobs.check.trials import Attempt, attempt, fed_turns, trial_input
 from feedbench.jobs.faults import Fault
 from feedbench.sampling.inputs import Input, Wanted
 from feedbench.sampling.records import Plan
-from feedbench.sampling.scouting import fitted
+from feedbench.sampling.sizing import fitted
 
 Attempts = dict[Feeding, Attempt]
 

@@ -15,7 +15,7 @@ from feedbench.sampling.inputs import Input, Wanted
 from feedbench.sampling.planning import planned_cases, planned_inputs, public_plan, settled
 from feedbench.sampling.records import Cell, Plan
 from feedbench.sampling.runner import TargetRunner
-from feedbench.sampling.scouting import fitted, patience
+from feedbench.sampling.sizing import fitted, patience
 from feedbench.targets.model import Target
 from feedbench.targets.workspace import Workspace
 from feedbench_workloads import Turn, Workload
