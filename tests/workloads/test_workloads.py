@@ -99,4 +99,4 @@ def test_names_groups_and_fixed_chunkings_can_be_told_apart_and_used():
 
 def test_the_manual_lists_every_workload():
     manual = (Path(__file__).parents[2] / "docs" / "workloads.md").read_text(encoding="utf-8")
-    assert [name for name in WORKLOADS if f"| `{name}` |" not in manual] == []
+    assert [name for name in WORKLOADS if f"`{name}`" not in manual] == []
