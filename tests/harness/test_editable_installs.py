@@ -76,3 +76,18 @@ def test_a_commit_lacks_later_modules_but_not_the_adapter(
     (problem,) = measured(f"main{options}", f".{options}").problems
     assert problem.cell.target == "main"
     assert "No module named 'later'" in problem.message
+
+
+def test_forked_workers_do_not_inherit_the_working_trees_package(
+    repository, measured, tmp_path, bare_python
+):
+    """A generated module is not frozen, so it looks like a dependency worth importing once."""
+    python, site_packages = bare_python
+    write(tmp_path / ".gitignore", "generated.py")
+    write(tmp_path / "libs/helpers/generated.py", "import time; time.sleep(0.2)")
+    for version in ("old", "new"):
+        write(tmp_path / "libs/helpers/__init__.py", f"from . import generated; {version} = 1")
+        strata(tmp_path / "terminal", f"from helpers import {version}")
+        repository.commit()
+    install("last hook", tmp_path, site_packages)
+    assert measured(f"main~1,python={python}", f"main,python={python}").problems == []

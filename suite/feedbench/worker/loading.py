@@ -3,6 +3,7 @@
 import importlib
 import importlib.util
 import os
+import re
 import sys
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder
@@ -75,13 +76,12 @@ def adapter_file() -> dict[str, str]:
 
 def dependencies(source: Source) -> list[str]:
     """The modules that have been imported and are neither the target's nor ours, in order."""
-    own = set(own_files(source).values())
-    others = (source["package"], "feedbench", _USERS_ADAPTER, "__main__")
-    return [
-        name
-        for name, path in _module_files().items()
-        if path not in own and name.partition(".")[0] not in others
-    ]
+    files, own = _module_files(), set(own_files(source).values())
+    # Whole packages, since one of the target's may hold a generated file that was not frozen.
+    others = {name.partition(".")[0] for name, path in files.items() if path in own}
+    others |= {source["package"] or "", "feedbench", _USERS_ADAPTER, "__main__"}
+    others.add(re.split("[.:]", source["adapter"] or "")[0])
+    return [name for name in files if name.partition(".")[0] not in others]
 
 
 def dependency_versions(source: Source) -> dict[str, str]:
