@@ -69,7 +69,7 @@ def freeze_imports(tree: Tree, layout: Layout, python: str, root: Path) -> list[
 def _place(path: Path, tops: list[Path]) -> str | None:
     """Its path in the project, if it lies there."""
     top = next((top for top in tops if path.is_relative_to(top)), None)
-    return top and "/".join(path.relative_to(top).parts)
+    return "/".join(path.relative_to(top).parts) if top else None
 
 
 def _in_copy(path: str, layout: Layout) -> Path:
