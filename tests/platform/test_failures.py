@@ -7,10 +7,9 @@ from feedbench.sampling.records import Limits
 from support import assert_ended, costing, on_finish, parser_source, strata, write
 
 PROTOCOLS = pytest.mark.parametrize("protocol", ["paired", "pyperf"])
-
-
-def when_streaming(statement):
-    return on_finish(f"if self._streams: {statement}")
+#: When a target misbehaves. Both protocols start with the same untimed check, so a fault that
+#: showed there would never reach pyperf's worker.
+NOW = {"paired": "True", "pyperf": "'pyperf' in sys.modules"}
 
 
 @PROTOCOLS
@@ -26,7 +25,7 @@ def when_streaming(statement):
 def test_a_failure_costs_only_its_own_case(measured, tmp_path, protocol, statement, message):
     result = measured(
         "cursor",
-        strata(tmp_path / "bad", when_streaming(statement)),
+        strata(tmp_path / "bad", on_finish(f"if self._streams and {NOW[protocol]}: {statement}")),
         workloads=["streamed", "buffered"],
         protocol=protocol,
         limits=Limits(memory=200 << 20),
@@ -38,15 +37,17 @@ def test_a_failure_costs_only_its_own_case(measured, tmp_path, protocol, stateme
     assert len(failed.before.by_round) == len(fine.log_ratios) == 2
 
 
-@PROTOCOLS
-@pytest.mark.parametrize("when", ["import", "parse"])
+@pytest.mark.parametrize(
+    ("protocol", "when"), [("paired", "import"), ("paired", "parse"), ("pyperf", "parse")]
+)
 def test_a_hang_is_ended_with_all_that_it_started(measured, tmp_path, protocol, when):
     pids = tmp_path / "pids"
     hang = f"""
-        import subprocess
-        child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(300)"])
-        with open({str(pids)!r}, "a") as file: print(os.getpid(), child.pid, file=file)
-        while True: pass
+        if {NOW[protocol]}:
+            import subprocess
+            child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(300)"])
+            with open({str(pids)!r}, "a") as file: print(os.getpid(), child.pid, file=file)
+            while True: pass
     """
     strata(tmp_path / "bad", hang if when == "import" else on_finish(hang))
     result = measured("bad", protocol=protocol, samples=1, limits=Limits(timeout=3))
@@ -131,11 +132,11 @@ def test_a_target_that_sleeps_is_slower_though_it_uses_less_cpu(measured, tmp_pa
 
 @PROTOCOLS
 def test_output_that_goes_wrong_after_the_warm_up_is_wrong(measured, tmp_path, protocol):
-    lazy = """
+    lazy = f"""
         parses = 0
         def feed(self, text): return [] if self.parses else super().feed(text)
         def finish(self, reason=None):
-            type(self).parses += 1
+            type(self).parses += {NOW[protocol]}
             return []
     """
     (found,) = comparisons(measured("rescan", strata(tmp_path / "lazy", lazy), protocol=protocol))
