@@ -64,7 +64,7 @@ def test_the_same_commits_are_measured_after_their_branch_has_moved(feedbench, r
     assert (row["claim"], row["verdict"], row["original_verdict"]) == ("held", "faster", "faster")
     assert row["same_source"] and row["same_input"] and row["same_output"]
     ours = repository.folder / "ours"
-    assert manifest.load(ours).plan == replace(manifest.load(theirs).plan, reach=None)
+    assert manifest.load(ours).plan == replace(manifest.load(theirs).plan, reach=None, budget=180)
     assert cases(feedbench("report", ours, "--format", "json")) == [row]
     markdown = (ours / "report.md").read_text(encoding="utf-8")
     assert "| Original | Here | Claim |" in markdown

@@ -32,7 +32,11 @@ def reproduce(
     tokenizer: Annotated[str | None, Option(metavar="NAME", help="Its tokenizer.")] = None,
     budget: Annotated[
         float | None,
-        Option(metavar="SECONDS", help="When to give up on a claim.", show_default="the result's"),
+        Option(
+            metavar="SECONDS",
+            help="When to give up on a claim.",
+            show_default="three times the result's",
+        ),
     ] = None,
     samples: Annotated[
         int | None, Option(metavar="N", help="A fixed count.", show_default="the result's")

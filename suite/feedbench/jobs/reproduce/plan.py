@@ -1,12 +1,13 @@
 """A stored plan, checked, with its files found on this machine."""
 
-import math
-
 from msgspec.structs import replace
 
 from feedbench.errors import InputError
 from feedbench.jobs.reproduce.trust import Trusted, own_copy
 from feedbench.sampling.records import MAX_SAMPLES, Limits, Plan
+
+# This machine may be slower or busier than the original's. Only claims in doubt use the extra time.
+_BUDGET_FACTOR = 3
 
 
 def local_plan(stored: Plan, trusted: Trusted, limits: Limits) -> Plan:
@@ -18,6 +19,7 @@ def local_plan(stored: Plan, trusted: Trusted, limits: Limits) -> Plan:
         corpus=stored.corpus and (trusted.corpus or _data(stored.corpus, "corpus", trusted)),
         tokenizer=stored.tokenizer
         and (trusted.tokenizer or _data(stored.tokenizer, "tokenizer", trusted)),
+        budget=stored.budget * _BUDGET_FACTOR,
         limits=_limits(stored.limits, limits),
         reach=None,
     )
@@ -56,7 +58,7 @@ def _check(plan: Plan) -> None:
         "workloads": bool(plan.workloads or plan.corpus),
         "sizes": bool(plan.sizes) and min(plan.sizes) > 0,
         "samples": plan.samples is None or 1 <= plan.samples <= MAX_SAMPLES,
-        "budget": 0 < plan.budget < math.inf,
+        "budget": 0 < plan.budget < 1e100,
         "limits": plan.limits.timeout > 0 and plan.limits.memory > 0,
         "shard": shard is None or 1 <= shard.number <= shard.of,
     }
