@@ -3,4 +3,4 @@
 Workers load this file in the target's interpreter, so it imports nothing.
 """
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -56,7 +56,7 @@ def test_a_target_has_cells_only_in_the_dialects_that_it_reads(surveyed):
 
 
 def test_tokens_are_the_chunks_of_the_workload(surveyed):
-    turns = WORKLOADS["agent"].turns(8192, "kimi-k2")
+    turns = WORKLOADS["agent"].turns(2048, "kimi-k2")
     chunks = sum(len(split(turn.text, "tokens", "kimi-k2")) for turn in turns)
     assert surveyed[1]["callstream", "kimi-k2", "agent"]["tokens"] == chunks
 

@@ -30,7 +30,10 @@ def survey(
         Option(metavar="NAME", help="A model family's markup; repeatable.", show_default="all"),
     ] = None,
     size: Annotated[
-        str | None, Option(metavar="CHARS", help="Of both workloads.", show_default="64K")
+        str | None,
+        Option(
+            metavar="CHARS", help="Of the source file; four times `agent`'s.", show_default="64K"
+        ),
     ] = None,
     samples: Annotated[
         int | None, Option(metavar="N", help="For each figure.", show_default="6")

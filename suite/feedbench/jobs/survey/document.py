@@ -13,7 +13,6 @@ from feedbench.jobs.survey.matrix import (
     Matrix,
     contests,
     grid,
-    smaller_size,
     two_digits,
     version_of,
 )
@@ -37,11 +36,12 @@ from feedbench.report.document import (
 from feedbench.units import count, rough_size
 
 _METHOD = (
-    "Each figure is the median of {samples}, each from a fresh process, on text that the process"
-    " had not seen, fed {tokens}. Every output was checked against the workload's answer. Each"
-    " parser took turns with {baseline}, and the factors come from those pairs; their verdicts hold"
-    " together at 95%. Growth is judged as by feedbench scale, on the source file."
+    "Each figure is the median {clock} time of {samples}, each from a fresh process, on text that"
+    " the process had not seen, fed {tokens}. Every output was checked against the workload's"
+    " answer. Each parser took turns with {baseline}, and the factors come from those pairs; their"
+    " verdicts hold together at 95%. Growth is judged as by feedbench scale, on the source file."
 )
+_WAITED = "In elapsed time, not CPU time, because a parser slept or blocked in this case."
 _FAIRNESS = (
     "Each parser runs unmodified, is driven as its server drives it, and returns its own kind of"
     " event, so some build more objects than others. The figures are the parser's own cost on these"
@@ -84,6 +84,7 @@ def _outcome(survey: Survey) -> str:
 def _method(survey: Survey) -> str:
     tokenizer = survey.plan.tokenizer
     return _METHOD.format(
+        clock="CPU" if survey.clock == "cpu" else "elapsed",
         samples=count(survey.plan.samples or 0, "sample"),
         tokens=f"a token of {tokenizer} at a time" if tokenizer else "a made-up token at a time",
         baseline=survey.baseline.label,
@@ -98,8 +99,14 @@ def _matrix(survey: Survey, matrix: Matrix) -> list[Block]:
         notes = marked([fault.text(f"In {entry.dialect}, {entry.target}")] if fault else [])
         if not times:
             return [wording.verdict(fault.kind) if fault else "", notes]
-        after = " ".join(filter(None, [smaller_size(survey, times), matrix.marks(entry)]))
-        return [two_digits(matrix.figure(times)), after and Span(f" {after}", "quiet"), notes]
+        waited = marked([_WAITED] if times.clock != survey.clock else [])
+        after = matrix.qualifiers(survey, entry)
+        return [
+            two_digits(matrix.figure(times)),
+            after and Span(f" {after}", "quiet"),
+            notes,
+            waited,
+        ]
 
     columns = [Column(target.label, right=True) for target in survey.targets]
     rows = [[dialect, *map(cell, entries)] for dialect, entries in grid(survey).items()]
@@ -170,6 +177,7 @@ def _rows(survey: Survey, found: Sequence[Contest]) -> Iterator[dict[str, Any]]:
                 "size": times and times.size,
                 "tokens": times and times.tokens,
                 "ms": times and round(times.median * 1000, 6),
+                "clock": times and times.clock,
                 "times_baseline": contest and 1 / contest.estimate.ratio,
                 "output_hash": times and times.output_hash,
                 "fault": fault and fault.kind,

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from feedbench.analysis.statistics import Estimate, Judgement, error_rate, estimate, judge
-from feedbench.jobs.survey.model import AGENT, SOURCE_FILE, Entry, Survey, Times
+from feedbench.jobs.survey.model import AGENT, SOURCE_FILE, Entry, Survey, Times, asked_size
 from feedbench.units import long_size, short_size
 
 WHOLE, SUPERLINEAR, WRONG = "○", "▲", "×"
@@ -18,13 +18,19 @@ MARKS = {
 
 class Matrix(NamedTuple):
     workload: str
-    title: str  # of the size
+    title: str  # with a place for the size
     figure: Callable[[Times], float]
 
     def heading(self, survey: Survey) -> str:
-        return self.title.format(long_size(survey.plan.sizes[0]))
+        return self.title.format(long_size(asked_size(survey.plan, self.workload)))
 
-    def marks(self, entry: Entry) -> str:
+    def qualifiers(self, survey: Survey, entry: Entry) -> str:
+        """What follows an entry's figure: its size, if it had to be smaller, and its marks."""
+        size = entry.times[self.workload].size
+        smaller = f"at {short_size(size)}" if size < asked_size(survey.plan, self.workload) else ""
+        return f"{smaller} {self._marks(entry)}".strip()
+
+    def _marks(self, entry: Entry) -> str:
         fault = entry.faults.get(self.workload)
         applies = {
             WHOLE: entry.streams is False,
@@ -89,10 +95,6 @@ def version_of(survey: Survey, label: str) -> str:
     if target.commit:
         return target.commit[:9]
     return survey.builds[label].version if label in survey.builds else ""
-
-
-def smaller_size(survey: Survey, times: Times) -> str:
-    return f"at {short_size(times.size)}" if times.size < survey.plan.sizes[0] else ""
 
 
 def two_digits(figure: float) -> str:

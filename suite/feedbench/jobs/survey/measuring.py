@@ -10,12 +10,12 @@ from feedbench.jobs import profile, scale
 from feedbench.jobs.faults import Fault, is_published
 from feedbench.jobs.profile.hotspots import hot_lines
 from feedbench.jobs.scale import growth
-from feedbench.jobs.survey.model import SOURCE_FILE, BlamedLine, Entry, Survey, Times
+from feedbench.jobs.survey.model import SOURCE_FILE, BlamedLine, Entry, Survey, Times, asked_size
 from feedbench.pipeline import measure
 from feedbench.progress import Progress
 from feedbench.sampling.case_files import Cutting
 from feedbench.sampling.inputs import Input, Wanted
-from feedbench.sampling.planning import planned_inputs
+from feedbench.sampling.planning import planned_cases, public_plan, settled
 from feedbench.sampling.records import Cell, Plan, Problem
 from feedbench.targets.model import Target
 from feedbench.targets.workspace import Workspace
@@ -35,8 +35,13 @@ class Surveyor:
         self._targets = targets
         self._progress = progress
         progress.stage("Building the inputs", steps=1)
-        stored_plan, self._inputs = planned_inputs(workspace, plan, targets)
-        self._survey = Survey.begun(stored_plan, targets, [each.case for each in self._inputs])
+        plan = settled(workspace, plan, targets)
+        self._inputs = [
+            Input(workspace, wanted._replace(size=asked_size(plan, wanted.workload.name)))
+            for wanted in planned_cases(plan)
+        ]
+        cases = [each.case for each in self._inputs]
+        self._survey = Survey.begun(public_plan(plan), targets, cases)
 
     def run(self, keep: Callable[[Survey], None]) -> Survey:
         """`keep` gets the result after each target."""
@@ -105,6 +110,7 @@ class Surveyor:
                     _token_count(input_.wanted._replace(size=case.size)),
                     own.behaviour.output_hash,
                     *_paired_seconds(own, partner),
+                    own.clock,
                 )
                 if case.workload == SOURCE_FILE:
                     entry.streams = own.behaviour.streams

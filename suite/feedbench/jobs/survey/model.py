@@ -10,7 +10,7 @@ from feedbench.jobs import faults
 from feedbench.jobs.faults import Fault
 from feedbench.jobs.scale import growth
 from feedbench.result.model import Result
-from feedbench.sampling.records import Plan, Seconds
+from feedbench.sampling.records import Clock, Plan, Seconds
 from feedbench_workloads.dialects import DIALECTS
 
 AGENT, SOURCE_FILE = "agent", "source-code"
@@ -36,6 +36,7 @@ class Times(Struct, frozen=True):
     seconds: Annotated[list[Seconds], Meta(min_length=1)]
     # In the same rounds. Empty unless both outputs are right, and for the baseline itself.
     baseline_seconds: list[Seconds]
+    clock: Clock = "cpu"
 
     def __post_init__(self) -> None:
         if len(self.baseline_seconds) not in (0, len(self.seconds)):
@@ -87,6 +88,11 @@ class Survey(Result, kw_only=True):
         labels = {target.label for target in self.targets}
         if any(e.target not in labels or e.dialect not in self.plan.dialects for e in self.entries):
             raise ValueError("it has an entry for a target or dialect that it does not list")
+
+
+def asked_size(plan: Plan, workload: str) -> int:
+    """An agent's calls get a quarter of the size, which even the slowest parsers can take whole."""
+    return plan.sizes[0] if workload == SOURCE_FILE else max(plan.sizes[0] // 4, 1)
 
 
 def exit_code(survey: Survey, _: bool) -> Exit:

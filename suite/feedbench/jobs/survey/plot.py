@@ -1,7 +1,5 @@
 """Both matrices as one picture."""
 
-from collections.abc import Sequence
-
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
@@ -13,16 +11,15 @@ from feedbench.jobs.survey.matrix import (
     MATRICES,
     Matrix,
     grid,
-    smaller_size,
     two_digits,
     version_of,
 )
-from feedbench.jobs.survey.model import Entry, Survey, Times
+from feedbench.jobs.survey.model import Entry, Survey
 from feedbench.report.drawing import GREY, INK
 from feedbench.report.wording import clipped
 
 # In inches.
-_LEAST_WIDTH, _COLUMN, _LABELS, _MARGIN = 8.0, 1.02, 1.15, 0.15
+_LEAST_WIDTH, _COLUMN, _LABELS, _MARGIN = 8.0, 1.08, 1.15, 0.15
 _ROW, _HEADINGS, _LEGEND = 0.27, 0.9, 0.65
 
 _EMPTY = "#f6f8fa"
@@ -71,9 +68,7 @@ def _draw_matrix(axes: Axes, survey: Survey, matrix: Matrix) -> None:
 
 def _shades(survey: Survey, matrix: Matrix) -> dict[tuple[str, str], float]:
     """By the time a token, so that a case measured at a smaller size does not look quick."""
-    timed: Sequence[tuple[Entry, Times]] = [
-        (entry, times) for entry in survey.entries if (times := entry.times.get(matrix.workload))
-    ]
+    timed = [(e, e.times[matrix.workload]) for e in survey.entries if matrix.workload in e.times]
     costs = {(e.dialect, e.target): times.median / times.tokens for e, times in timed}
     least = min(costs.values(), default=1)
     scale = LogNorm(least, max([*costs.values(), 10 * least]))
@@ -83,5 +78,4 @@ def _shades(survey: Survey, matrix: Matrix) -> dict[tuple[str, str], float]:
 def _text(survey: Survey, matrix: Matrix, entry: Entry) -> str:
     if not (times := entry.times.get(matrix.workload)):
         return entry.faults[matrix.workload].kind if matrix.workload in entry.faults else ""
-    parts = two_digits(matrix.figure(times)), smaller_size(survey, times), matrix.marks(entry)
-    return " ".join(filter(None, parts))
+    return f"{two_digits(matrix.figure(times))} {matrix.qualifiers(survey, entry)}".strip()
