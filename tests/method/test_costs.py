@@ -6,7 +6,7 @@ import textwrap
 import pytest
 
 from feedbench.analysis.comparison import comparisons
-from feedbench.sampling.cycles import common_cycle, confirmed_cycle, cycle_length
+from feedbench.sampling.cycles import PROBED_REQUESTS, common_cycle, confirmed_cycle, cycle_length
 from support import parser_source, write
 
 CLOCK = """
@@ -89,8 +89,6 @@ DOUBLING = {
             gc.callbacks.pop()
             spend(2 if collections else 0)
     """,
-    "every fourth request": EVERY.format(4),
-    "every seventh request": EVERY.format(7),
 }
 OWN_WORKLOAD = """
 from dataclasses import replace
@@ -102,19 +100,25 @@ WORKLOADS = [Workload("own", lambda size: [replace(turn), replace(turn), replace
 
 @pytest.fixture
 def ratios(measured, tmp_path):
-    def run(body, baseline="pass", **choices):
-        for name, own in (("before", baseline), ("after", body)):
-            methods = textwrap.indent(textwrap.dedent(own).strip(), "    ")
-            write(tmp_path / name / "serve/frontend.py", parser_source() + CLOCK + methods)
-        result = measured("before", "after", **{"workloads": ["streamed"], "samples": 1} | choices)
-        return [each.estimate.ratio for each in comparisons(result)]
+    def run(*bodies, baseline="pass", **choices):
+        folders = [tmp_path / f"version-{number}" for number in range(1 + len(bodies))]
+        for folder, body in zip(folders, [baseline, *bodies], strict=True):
+            methods = textwrap.indent(textwrap.dedent(body).strip(), "    ")
+            write(folder / "serve/frontend.py", parser_source() + CLOCK + methods)
+        usual = {"workloads": ["streamed"], "dialects": ["qwen-xml"], "samples": 1}
+        return [each.estimate.ratio for each in comparisons(measured(*folders, **usual | choices))]
 
     return run
 
 
-@pytest.mark.parametrize("cost", DOUBLING)
-def test_a_hidden_cost_counts_in_full(ratios, cost):
-    assert ratios(DOUBLING[cost]) == [pytest.approx(2)]
+def test_hidden_costs_count_in_full(ratios):
+    found = dict(zip(DOUBLING, ratios(*DOUBLING.values()), strict=True))
+    assert found == pytest.approx(dict.fromkeys(DOUBLING, 2))
+
+
+@pytest.mark.parametrize("period", [4, 7, 16])
+def test_work_in_every_few_requests_counts_at_its_average(ratios, period):
+    assert ratios(EVERY.format(period)) == [pytest.approx(2)]
 
 
 def test_no_case_warms_a_cache_for_another(ratios):
@@ -160,12 +164,12 @@ def test_cycles_are_told_from_noise(times, length):
     assert cycle_length(times) == length
 
 
-def test_a_rhythm_that_does_not_count_requests_is_no_cycle():
-    def batch(first):
-        return [1.2 if n % 7 == first else 1.0 for n in range(49)]
-
-    assert confirmed_cycle(iter([batch(3), batch(3)])) == 7
-    assert confirmed_cycle(iter([batch(3), batch(5)])) == 1
+@pytest.mark.parametrize("period", range(2, 17))
+def test_a_rhythm_that_starts_again_with_each_batch_is_no_cycle(period):
+    times = [2e-4 if n % period == 1 else 1e-4 for n in range(2 * PROBED_REQUESTS)]
+    first, second = times[:PROBED_REQUESTS], times[PROBED_REQUESTS:]
+    assert confirmed_cycle(iter([first, second])) == period
+    assert confirmed_cycle(iter([first, first])) == 1
 
 
 def test_two_long_cycles_do_not_multiply():

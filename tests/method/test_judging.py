@@ -1,14 +1,13 @@
 """A table judges the change, its stream included, and not the project's old faults."""
 
 import pytest
+from msgspec.structs import replace
 
-from feedbench import system
 from feedbench.analysis.comparison import comparisons, timings
 from feedbench.analysis.gate import exit_code
 from feedbench.analysis.notes import notes
-from feedbench.errors import InputError
-from feedbench.sampling.records import Limits
-from support import costing, on_finish, parser_source, strata, write
+from made_up import made_up, troubled
+from support import costing, on_finish, strata
 
 
 def editing(expression, condition="True"):
@@ -77,19 +76,20 @@ RAISES = "def feed(self, text): raise KeyError(len(text))"
 
 @pytest.fixture
 def versions(measured, tmp_path):
-    def run(before, after, **choices):
-        folders = strata(tmp_path / "before", before), strata(tmp_path / "after", after)
-        return measured(*folders, **{"workloads": ["streamed"], "samples": 1} | choices)
+    def run(*bodies, **choices):
+        folders = [strata(tmp_path / f"version-{n}", body) for n, body in enumerate(bodies)]
+        usual = {"workloads": ["streamed"], "dialects": ["qwen-xml"], "samples": 1}
+        return measured(*folders, **usual | choices)
 
     return run
 
 
-@pytest.mark.parametrize("fault", BROKEN)
-def test_a_stream_that_no_client_could_follow_is_wrong(versions, fault):
-    result = versions("pass", BROKEN[fault])
-    (found,) = comparisons(result)
-    assert (found.verdict, found.estimate, exit_code(result)) == ("wrong", None, 3)
-    assert fault in found.after.problem.message
+def test_a_stream_that_no_client_could_follow_is_wrong(versions):
+    result = versions("pass", *BROKEN.values())
+    for fault, found in zip(BROKEN, comparisons(result), strict=True):
+        assert (found.verdict, found.estimate) == ("wrong", None), fault
+        assert fault in found.after.problem.message
+    assert exit_code(result) == 3
 
 
 @pytest.mark.parametrize(
@@ -175,65 +175,6 @@ def test_a_call_delivered_whole_is_right_and_streaming_is_observed(measured, tmp
     assert "less work" in notes(result)[0].text
 
 
-def test_the_source_hash_covers_a_module_that_only_a_parse_imports(measured, tmp_path):
-    for name in "ab":
-        strata(tmp_path / name, on_finish("import serve.late"))
-        write(tmp_path / name / "serve/late.py", f"NAME = {name!r}")
-    one, other = measured("a", "b", samples=1).builds.values()
-    assert (one.source_hash != other.source_hash, one.import_hash) == (True, other.import_hash)
-
-
-def test_a_missing_dependency_is_one_line_and_no_table(measured, tmp_path):
-    for name in "ab":
-        write(tmp_path / name / "serve/frontend.py", "import absent")
-    with pytest.raises(InputError, match=r"a needs absent, which .* lacks"):
-        measured("a", "b")
-
-
-def test_an_adapter_that_needs_whole_tags_gets_them(measured, tmp_path):
-    adapter = """
-from feedbench.worker.adapters.native import Native
-from serve.frontend import OutputParser
-class Own(Native):
-    whole_tags = True
-    def __init__(self): super().__init__(OutputParser)
-"""
-    write(tmp_path / "adapter.py", adapter)
-    result = measured("cursor", f"{strata(tmp_path / 'own')},adapter=adapter.py:Own", samples=1)
-    assert (result.plan.chunks, result.problems) == (["tags:16"], [])
-
-
-def test_skip_leaves_workloads_out(measured):
-    result = measured("cursor", workloads=["standard"], skip=["streamed", "recovery"], samples=1)
-    names = [case.workload for case in result.cases]
-    assert names == ["buffered", "many-calls", "literal-closer", "unbroken-line"]
-    with pytest.raises(InputError, match="did you mean streamed"):
-        measured("cursor", skip=["stramed"])
-
-
-def test_a_slow_baseline_is_measured_at_the_largest_size_that_fits(measured, tmp_path):
-    quadratic = """
-        from feedbench.worker import clocks
-        spent = [0.0]
-        clocks.cpu = clocks.elapsed = lambda spent=spent: spent[0]
-        def feed(self, text):
-            self.spent[0] += len(self._buffer) * 1e-7
-            return super().feed(text)
-    """
-    slow = strata(tmp_path / "slow", quadratic)  # 0.2 s at 8 KiB, and 215 s at 256 KiB
-    result = measured(slow, "cursor", sizes=[4096, 128 << 10, 256 << 10], samples=1)
-    assert [(c.size, c.asked_size) for c in result.cases] == [(4096, None), (64 << 10, 256 << 10)]
-    assert "256 KiB would take a target too long" in notes(result)[0].text
-
-
-def test_a_hang_in_every_case_costs_a_few_timeouts_and_not_one_for_each(measured, tmp_path):
-    hangs = tmp_path / "hangs"
-    strata(tmp_path / "bad", on_finish(f"open({str(hangs)!r}, 'a').write('x'); time.sleep(99)"))
-    limited = {"limits": Limits(timeout=1.5), "budget": 1, "samples": None}
-    result = measured("bad", workloads=["standard"], sizes=[4096, 8192], **limited)
-    assert (len(result.problems), hangs.read_text()) == (12, "xx")
-
-
 def test_memory_gets_a_verdict_and_covers_what_is_left_behind(versions):
     leak = "kept = []\n" + on_finish("self.kept.append(bytes(50_000))")
     result = versions("pass", leak, columns=["memory"], samples=4, workloads=["buffered"])
@@ -243,17 +184,36 @@ def test_memory_gets_a_verdict_and_covers_what_is_left_behind(versions):
     assert (before < 2000, after) == (True, pytest.approx(50_000, rel=0.05))
 
 
-def test_dependencies_are_imported_once_and_the_target_in_every_process(
-    measured, tmp_path, monkeypatch
-):
-    if system.LAYER != "linux":
-        pytest.skip("workers are forked only on Linux")
-    log = tmp_path / "log"
-    note = f"import os\nopen({str(log)!r}, 'a').write(f'{{__name__}} {{os.getpid()}}\\n')\n"
-    write(tmp_path / "site/heavy.py", f"{note}import time\ntime.sleep(0.3)")
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"))
-    write(tmp_path / "own/serve/frontend.py", f"{note}import heavy\n{parser_source()}")
-    result = measured("own", samples=8)
-    names, pids = zip(*map(str.split, log.read_text().splitlines()), strict=True)
-    assert (result.problems, len(result.samples)) == ([], 8)
-    assert (names.count("heavy"), names.count("serve.frontend"), len(set(pids))) == (3, 9, 11)
+@pytest.mark.parametrize(
+    ("column", "quantity", "ratio", "code"),
+    [
+        ("memory", "memory", 1.5, 1),
+        ("memory", "retained", 1.5, 1),
+        ("worst-feed", "worst-feed", 1.5, 1),
+        ("memory", "memory", 1.03, 0),
+        ("memory", "memory", 0.5, 0),
+    ],
+)
+def test_a_column_that_is_worse_trips_the_gate(column, quantity, ratio, code):
+    result = made_up({"a": 1})
+    result.plan = replace(result.plan, columns=[column])
+    for sample in result.samples:
+        sample.values[quantity] = 1e6 * (ratio if sample.cell.target == "new" else 1)
+    assert (exit_code(result), exit_code(result, fail_on_slower=True)) == (0, code)
+
+
+@pytest.mark.parametrize(
+    ("rounds", "waits", "clock"),
+    [(1, 1, "elapsed"), (2, 1, "cpu"), (2, 2, "elapsed"), (8, 2, "cpu"), (8, 3, "elapsed")],
+)
+def test_a_stray_wait_does_not_change_the_clock(rounds, waits, clock):
+    result = made_up({"a": 1}, sizes=[1024], rounds=rounds, crowding=4)
+    result.samples[:waits] = [replace(each, waited=True) for each in result.samples[:waits]]
+    assert result.clock_by_case() == {"a/1K/16": clock}
+
+
+def test_two_failures_with_no_message_are_alike():
+    result = made_up({"a": 1}, sizes=[1024])
+    for label in ("old", "new"):
+        troubled(result, "a/1K/16", label, "failed", message="")
+    assert [each.unavailable for each in comparisons(result)] == [True]

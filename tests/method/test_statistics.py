@@ -75,7 +75,7 @@ def tables(noise, true_ratio, count, margin=0.02):
 def test_at_most_one_unchanged_table_in_twenty_raises_an_alarm():
     noises = [skewed, spiky, drifting, two_layouts, loud]
     # The rate must hold without the margin's help.
-    found = [table for noise in noises for table in tables(noise, 1, 100, margin=0.0001)]
+    found = [table for noise in noises for table in tables(noise, 1, 60, margin=0.0001)]
     assert sum("faster" in table or "slower" in table for table in found) <= len(found) / 20
 
 

@@ -11,6 +11,7 @@ from msgspec.structs import astuple, replace
 from feedbench.analysis.comparison import comparisons, timings
 from feedbench.result.model import Result
 from feedbench.sampling.records import Cell, Problem, Sample
+from feedbench.sampling.selection import skip_word
 from feedbench.units import long_size
 
 _CROWDED = 0.1  # the share of a parse's elapsed time that went to other processes
@@ -127,6 +128,12 @@ def _conditions(result: Result) -> Iterator[str]:
     if len(set(streams.values())) > 1 and not result.behaviours:  # format 1 only declared it
         whole, streamed = (", ".join(t for t in streams if streams[t] is s) for s in (False, True))
         yield f"Streams arguments: {streamed}. Delivers them whole, which is less work: {whole}."
+    for repeat in result.plan.reach.repeats if result.plan.reach else ():
+        if skip_word(repeat) in result.plan.skip:
+            yield (
+                f"{repeat.workload} is left out in {repeat.dialect}, where it has the same text as"
+                f" in {repeat.same_as} and runs no other changed line."
+            )
     if result.machine.on_battery:
         yield "The machine was on battery, where clock speeds vary. Plug it in."
     # Elsewhere CPU time ticks too coarsely to show this.

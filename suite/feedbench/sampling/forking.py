@@ -5,6 +5,7 @@ packages. Each sample still has a new process, which imports the target afresh.
 """
 
 import json
+import random
 import sys
 import threading
 from collections.abc import Hashable, Mapping, Sequence
@@ -52,7 +53,9 @@ class ForkServers:
         with self._lock:
             if (key := (_key(target), generation, round_ % 2)) not in self._servers:
                 self._close_idle(before=generation - 1)
-                self._servers[key] = self._start(target, modules, variables)
+                # A fork keeps its server's hash seed. So the two differ, whoever starts them.
+                own = {"PYTHONHASHSEED": str(random.randrange(1, 1 << 32))} if round_ % 2 else {}
+                self._servers[key] = self._start(target, modules, {**variables, **own})
             server = self._servers[key]
         folder = target.root or self._workspace.folder
         seed = variables["PYTHONHASHSEED"]  # which is the round's own

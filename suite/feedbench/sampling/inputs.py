@@ -109,7 +109,3 @@ class Input:
                 path = self._workspace.new_path(".json")
                 self._files[key] = write_case(path, turns(), self._cutting, replay)
             return self._files[key]
-
-
-def build_input(workspace: Workspace, wanted: Wanted, *, replay: bool = False) -> Input:
-    return Input(workspace, wanted, replay=replay)

@@ -12,7 +12,12 @@ from feedbench.sampling.inputs import Input, Wanted
 from feedbench.sampling.reach.choosing import find_reach
 from feedbench.sampling.records import Plan, Shard
 from feedbench.sampling.runner import TargetRunner
-from feedbench.sampling.selection import select_dialects, select_workloads
+from feedbench.sampling.selection import (
+    select_dialects,
+    select_workloads,
+    skip_word,
+    skipped_in_one_dialect,
+)
 from feedbench.sampling.tokenizing import public_name
 from feedbench.targets.anonymity import public_path
 from feedbench.targets.model import Target
@@ -33,6 +38,8 @@ def planned_inputs(
     """A plan's inputs, and the plan as a result may hold it."""
     named_dialects = select_dialects(plan.dialects)
     plan = settled(workspace, plan, targets)
+    if plan.reach and not named_dialects:
+        plan = replace(plan, skip=[*plan.skip, *map(skip_word, plan.reach.repeats)])
     wanted = planned_cases(plan)
     recorded = _recorded_cases(plan, named_dialects, wanted)
     wanted += recorded
@@ -59,7 +66,12 @@ def settled(workspace: Workspace, plan: Plan, targets: Sequence[Target]) -> Plan
 def planned_cases(plan: Plan) -> list[Wanted]:
     """The cases of a settled plan's workloads."""
     workloads = select_workloads(plan.workloads, plan.skip)
-    return wanted_cases(workloads, plan.sizes, plan.chunks, plan.dialects, plan.tokenizer)
+    wanted = wanted_cases(workloads, plan.sizes, plan.chunks, plan.dialects, plan.tokenizer)
+    skipped = skipped_in_one_dialect(plan.skip, workloads)
+    kept = [each for each in wanted if (each.workload.name, each.dialect) not in skipped]
+    if wanted and not kept:
+        raise InputError("--skip leaves no workload")
+    return kept
 
 
 def public_plan(plan: Plan) -> Plan:

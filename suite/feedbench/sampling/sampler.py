@@ -87,7 +87,7 @@ class Sampler(ABC):
         if self._hashes.setdefault(text, output_hash) == output_hash:
             return True
         unsteady = "its output differs from one parse to the next, or from its partner's"
-        self._drop(round_, cell, "wrong", unsteady)
+        self._drop(round_, cell, "wrong", f"{seen.fault}; {unsteady}" if seen.fault else unsteady)
         return False
 
     def record(

@@ -21,6 +21,7 @@ from feedbench.errors import (
 )
 from feedbench.sampling.corpus import public_message
 from feedbench.sampling.inputs import Input
+from feedbench.sampling.processes import Slot
 from feedbench.sampling.records import Behaviour, Build, Cell, Plan, Problem
 from feedbench.sampling.runner import TargetRunner
 from feedbench.sampling.sizing import LEAST_PATIENCE, fitted_table, patience
@@ -53,7 +54,14 @@ def scouted(
 ) -> Scouting:
     """Targets are scouted side by side, since nothing here is a sample."""
     cancelled = threading.Event()
-    scouts = [_Scout(workspace, target, plan, cancelled) for target in targets]
+    # As if in different rounds, so that both fork servers start now, side by side.
+    scouts = [
+        _Scout(
+            TargetRunner(workspace, target, plan.limits, slot=Slot(n % 2), cancelled=cancelled),
+            plan,
+        )
+        for n, target in enumerate(targets)
+    ]
     found = Scouting()
     with ThreadPoolExecutor(len(system.one_cpu_per_core())) as pool:
 
@@ -101,11 +109,10 @@ def _findings_by_target(_: Workspace) -> defaultdict[Hashable, _Findings]:
 class _Scout:
     """One target's part. Its process starts only if something is not yet known."""
 
-    def __init__(
-        self, workspace: Workspace, target: Target, plan: Plan, cancelled: threading.Event
-    ) -> None:
+    def __init__(self, runner: TargetRunner, plan: Plan) -> None:
+        workspace, target = runner.workspace, runner.target
         self.label = target.label
-        self.runner = TargetRunner(workspace, target, plan.limits, cancelled=cancelled)
+        self.runner = runner
         self.runner.timeout = patience(plan)
         self._deadline = time.monotonic() + plan.budget
         self._hangs = 0

@@ -3,10 +3,11 @@
 import difflib
 import re
 import runpy
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from feedbench.errors import InputError
+from feedbench.sampling.reach.model import Repeat
 from feedbench_workloads import WORKLOADS, Workload
 from feedbench_workloads.dialects import DIALECTS
 
@@ -19,11 +20,20 @@ def select_workloads(names: Sequence[str], skip: Sequence[str] = ()) -> list[Wor
         for workload in _own_workloads(Path(name)) if name.endswith(".py") else _built_in(name):
             if chosen.setdefault(workload.name, workload) is not workload:
                 raise InputError(f"two workloads are named {workload.name}")
-    # A name that is not among them is checked all the same, for it may be misspelt.
-    skipped = {*skip, *(w.name for name in skip if name not in chosen for w in _built_in(name))}
+    skipped = {name for name, dialect in _skipped(skip, chosen) if dialect is None}
     if chosen and skipped >= chosen.keys():
         raise InputError("--skip leaves no workload")
     return [workload for name, workload in chosen.items() if name not in skipped]
+
+
+def skipped_in_one_dialect(skip: Sequence[str], chosen: Sequence[Workload]) -> set[tuple[str, str]]:
+    """The workloads and dialects that `skip` names as WORKLOAD/DIALECT."""
+    names = [workload.name for workload in chosen]
+    return {(name, dialect) for name, dialect in _skipped(skip, names) if dialect}
+
+
+def skip_word(repeat: Repeat) -> str:
+    return f"{repeat.workload}/{repeat.dialect}"
 
 
 def select_dialects(names: Sequence[str]) -> list[str]:
@@ -31,6 +41,17 @@ def select_dialects(names: Sequence[str]) -> list[str]:
         if name != "all" and name not in DIALECTS:
             raise InputError(f"unknown dialect {name!r}; they are {', '.join(DIALECTS)} and all")
     return [name for name in DIALECTS if name in names or "all" in names]
+
+
+def _skipped(skip: Sequence[str], chosen: Collection[str]) -> Iterator[tuple[str, str | None]]:
+    """A name that is not among the chosen is looked up all the same, for it may be misspelt."""
+    for word in skip:
+        name, dialect = word, None
+        if word not in chosen and "/" in word:
+            name, dialect = word.rsplit("/", 1)
+        for workload in [name] if name in chosen else [each.name for each in _built_in(name)]:
+            for each in [None] if dialect is None else select_dialects([dialect]):
+                yield workload, each
 
 
 def _built_in(name: str) -> list[Workload]:
