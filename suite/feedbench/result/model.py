@@ -21,9 +21,9 @@ from feedbench.sampling.records import (
     Sample,
 )
 from feedbench.targets.model import Identity, Target
+from feedbench.worker.clocks import LEAST_WAIT
 from feedbench_workloads.model import DEFAULT_DIALECT
 
-_SEEN_WAIT = 0.005  # a wait under this share of a parse is not worth the noisier clock
 # A wait in one sample of several, or in under this share, is the machine's doing: a page read in.
 _WAITING_SAMPLES = 0.25
 
@@ -105,7 +105,7 @@ class Result(Struct, kw_only=True):
 
 
 def _waited(sample: Sample) -> bool:
-    return sample.waited and sample.seconds("elapsed") > sample.seconds("cpu") * (1 + _SEEN_WAIT)
+    return sample.waited and sample.seconds("elapsed") > sample.seconds("cpu") * (1 + LEAST_WAIT)
 
 
 def from_format_1(fields: dict[str, Any]) -> dict[str, Any]:

@@ -45,11 +45,11 @@ def inspected(adapter: Adapter, case: CaseData) -> Inspection:
 
     def logs() -> Iterator[Log]:
         for turn, request in zip(case["turns"], requests(adapter, case), strict=True):
-            waits, cpu, elapsed = clocks.waits(), clocks.cpu(), clocks.elapsed()
+            stopwatch = clocks.Stopwatch()
             items, events = follow(adapter, request)
-            # Not elapsed time alone, or other programs' load would decide what size fits.
-            by_cpu = clocks.COUNTS_WAITS and clocks.waits() == waits
-            seconds.append(clocks.cpu() - cpu if by_cpu else clocks.elapsed() - elapsed)
+            lap = stopwatch.lap()
+            # Leave out other programs' load if possible, or it would decide what size fits.
+            seconds.append(lap.cpu + lap.asleep if clocks.COUNTS_WAITS else lap.elapsed)
             log: Log = []
             adapter.relay(items.given, log)
             if events and log != events.given:

@@ -27,23 +27,26 @@ def parse(session: Session, case: str) -> Parse:
 
 
 def timed(adapter: Adapter, case: CaseData) -> Parse:
-    cpus, elapseds, waits = [], [], []
+    laps: list[clocks.Lap] = []
 
     def logs() -> Iterator[Log]:
         for request in requests(adapter, case):
             log: Log = []
             set_aside_heap()
             with stand_ins.guard():
-                waited, cpu, elapsed = clocks.waits(), clocks.cpu(), clocks.elapsed()
+                stopwatch = clocks.Stopwatch()
                 serve(adapter, request, log)
-                elapsed, cpu = clocks.elapsed() - elapsed, clocks.cpu() - cpu
-                waits.append(clocks.waits() - waited)
-            cpus.append(max(cpu, SHORTEST_TIME))
-            elapseds.append(max(elapsed, SHORTEST_TIME))
+                laps.append(stopwatch.lap())
             yield log
 
     checked = outputs.check(case, logs(), adapter.confirms_calls)
-    return {"cpu": cpus, "elapsed": elapseds, "waited": any(waits), "checked": checked}
+    asleep, busy = sum(lap.asleep for lap in laps), sum(lap.cpu for lap in laps)
+    return {
+        "cpu": [max(lap.cpu, SHORTEST_TIME) for lap in laps],
+        "elapsed": [max(lap.elapsed, SHORTEST_TIME) for lap in laps],
+        "waited": asleep > clocks.LEAST_WAIT * busy,
+        "checked": checked,
+    }
 
 
 def set_aside_heap() -> None:
