@@ -57,7 +57,7 @@ def repeated(original, repeat):
         (result(1.025), result(1.019, wobble=0.002), "held"),
         (result(1.1), result(1.018), "did not hold"),
         (result(1.0), result(1.0), "held"),
-        (result(1.0), result(1.0, wobble=0.02), "held"),
+        (result(1.0), result(1.0, wobble=0.04), "held"),
         (result(1.0), result(1.0, wobble=0.06), "unsure"),
         (result(1.0), result(1.1), "did not hold"),
         (result(1.0), result(1.0, wobble=0.1), "unsure"),
@@ -75,7 +75,7 @@ def test_what_became_of_a_claim(original, repeat, outcome):
     [
         (result(1.05), result(1.04, wobble=0.1), True),
         (result(1.0), result(1.0, wobble=0.1), True),
-        (result(1.0), result(1.0, wobble=0.02), False),
+        (result(1.0), result(1.0, wobble=0.04), False),
         (result(1.0, wobble=0.1), result(1.0, wobble=0.1), False),
         (result(0.25), result(0.25, wobble=0.2), False),
         (result(0.25), result(0.5, wobble=0.2), True),
@@ -92,6 +92,12 @@ def test_only_a_claim_in_doubt_gets_advice_to_sample_more():
     noisy = result(1.0, wobble=0.1)
     assert "--budget" in markdown.render(repeated(result(1.0), noisy))
     assert "--budget" not in markdown.render(repeated(noisy, noisy))
+
+
+def test_a_claim_that_held_under_another_verdict_says_why():
+    assert "twice the margin" in markdown.render(repeated(result(1.0), result(1.0, wobble=0.04)))
+    assert "the claimed side" in markdown.render(repeated(result(1.025), result(1.018)))
+    assert "<sup>" not in markdown.render(repeated(result(1.0), result(1.0)))
 
 
 def test_a_side_that_gave_no_output_either_time_leaves_no_hash_unknown():

@@ -78,10 +78,10 @@ def test_folders_are_used_once_named_and_other_code_is_told(feedbench, stored, t
     assert "'new' is a folder" in refusal and "'old'" not in refusal
     assert "'old', 'new'" in feedbench("reproduce", theirs, new, exits=2).stderr
 
-    more = ("--samples", "8", "--budget", "70", "--out", "ours")
+    more = ("--samples", "5", "--budget", "70", "--out", "ours")
     assert "1 held" in feedbench("reproduce", theirs, old, new, *more).stdout
     ours = manifest.load(tmp_path / "ours")
-    assert (ours.rounds, ours.plan.budget) == (8, 70)
+    assert (ours.rounds, ours.plan.budget) == (5, 70)
     done = feedbench("reproduce", theirs, f"new={old}", f"old={old}", "--fail-unless-held", exits=1)
     assert "did not hold; other source" in done.stdout and "source of new differs" in done.stdout
 

@@ -15,6 +15,8 @@ from feedbench.report.wording import describe_targets, labelled, listed
 from feedbench.units import count
 
 _STYLES: dict[str, Style] = {"held": "good", "did not hold": "bad", "no claim": "quiet"}
+_SAME_HELD = "The interval here is within twice the margin, which is enough to confirm a same."
+_CHANGE_HELD = "The change here is within the margin, but its interval is on the claimed side."
 
 
 def document(found: Reproduction) -> Document:
@@ -51,7 +53,12 @@ def document(found: Reproduction) -> Document:
 
 def _words(claim: Claim) -> Text:
     others = "".join(f"; other {name}" for name in claim.differing)
-    return [Span(claim.outcome, _STYLES.get(claim.outcome, "doubt")), Span(others, "fault")]
+    word = Span(claim.outcome, _STYLES.get(claim.outcome, "doubt"))
+    if claim.outcome == "held" and claim.again and claim.again.verdict != claim.row.verdict:
+        word = word._replace(
+            footnotes=[_SAME_HELD if claim.row.verdict == "same" else _CHANGE_HELD]
+        )
+    return [word, Span(others, "fault")]
 
 
 def _sources(original: Record, repeat: Record) -> Iterator[str]:
