@@ -66,7 +66,8 @@ class Draft:
 
     def deliver(self, events: list[Event]) -> None:
         emit_step(events, TOOL_CALL, self.call)
-        self.written.clear()
+        if self.written.pieces:
+            self.written.clear()
         if self.value.pieces:
             self.value.clear()
 
@@ -142,7 +143,7 @@ class StreamedDraft(Draft):
 
 
 class StreamedBodyDraft(Draft):
-    """For arguments written as one object. Its last brace waits until they have proved readable."""
+    """For arguments written as one object. The form sends its last brace only if it is readable."""
 
     def __init__(self, lane: str) -> None:
         super().__init__()
@@ -154,13 +155,7 @@ class StreamedBodyDraft(Draft):
 
     def add_body(self, text: str, json: str, events: list[Event]) -> None:
         self.value.add(text)
-        if json:
-            emit(events, TOOL_ARGS, json, self.call)
-
-    def deliver(self, events: list[Event]) -> None:
-        emit(events, TOOL_ARGS, "}", self.call)
-        emit_step(events, TOOL_CALL, self.call)
-        self.value.clear()
+        emit(events, TOOL_ARGS, json, self.call)
 
 
 def _unframe(text: str, start: int) -> str:

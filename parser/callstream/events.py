@@ -21,7 +21,7 @@ def call_ids() -> Iterator[str]:
     while True:
         for digits in urandom(batch * _ID_BYTES).hex(" ", _ID_BYTES).split():
             yield "call_" + digits
-        batch = min(2 * batch, 64)
+        batch = min(4 * batch, 64)
 
 
 class ToolCall:

@@ -119,7 +119,7 @@ class CodeTracker:
     def in_code(self) -> bool:
         """Whether a tag that came next would be in code."""
         text = self._unjudged
-        if self._line is None and self._fence is None and _leaves_no_code_open(text):
+        if self._line is None and self._fence is None and (not text or _leaves_no_code_open(text)):
             return False
         if text:
             self._judge()

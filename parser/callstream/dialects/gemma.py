@@ -32,7 +32,7 @@ _STRING_END: Final = searchable(tag(_QUOTE, "end"))
 _IN_WORD: Final = r'[^{}\[\],:<"]'
 _NOT_BLANK: Final = rf'[^{{}}\[\],:<"{BLANK}]'
 _KEY: Final = re.compile(
-    rf"(?<!{_IN_WORD}){ANY_BLANK}(?={_NOT_BLANK}{_IN_WORD}*:)({_IN_WORD}*{_NOT_BLANK}){ANY_BLANK}"
+    rf"([{{,]){ANY_BLANK}(?={_NOT_BLANK}{_IN_WORD}*:)({_IN_WORD}*{_NOT_BLANK}){ANY_BLANK}"
 )
 # Text outside strings, as far as it is settled. A last word is not: a colon may make it a key.
 _BARE: Final = re.compile(
@@ -45,9 +45,9 @@ def _quote_keys(bare: str) -> str:
     """The JSON for text outside strings."""
     if bare[-1] == ":" and (key := bare[:-1]).isidentifier():  # as below, but sooner
         return quote(key) + ":"
-    parts = _KEY.split(bare)
-    parts[1::2] = map(quote, parts[1::2])
-    return "".join(parts)
+    parts = _KEY.split("," + bare)  # the text may start with a key
+    parts[2::3] = map(quote, parts[2::3])
+    return "".join(parts)[1:]
 
 
 class _GemmaForm(Form):
@@ -64,7 +64,7 @@ class _GemmaForm(Form):
         reader.begin_call(head[1], reader.tools.find(head[1]), head[0])
         self.depth = 0
         reader.state, reader.guard = self.bare, self.grammar.value_guard
-        return head.end()
+        return self.bare(reader, head.string, head.end())
 
     def bare(self, reader: Reader, text: str, at: int) -> int:
         """Outside strings."""
@@ -85,13 +85,19 @@ class _GemmaForm(Form):
         elif ending == "brace":
             self.depth -= 1
             if not self.depth:
-                reader.draft.add_body(written, json[:-1], reader.events)
-                if read_arguments(reader, self.json.take() + json):
-                    reader.deliver_call()
+                self._end_call(reader, written, json)
                 return found.end()
         self.json.add(json)
         reader.draft.add_body(written, json, reader.events)
         return found.end()
+
+    def _end_call(self, reader: Reader, written: str, json: str) -> None:
+        if read_arguments(reader.draft.call, self.json.take() + json):
+            reader.draft.add_body(written, json, reader.events)
+            reader.deliver_call()
+        else:
+            reader.draft.add_body(written, json[:-1], reader.events)
+            reader.abandon_call()
 
     def _last_word(self, reader: Reader, text: str, found: Match) -> int:
         if found.lastgroup is None and len(found[0]) <= NAME_LIMIT:

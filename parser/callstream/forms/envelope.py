@@ -42,14 +42,15 @@ class EnvelopeForm(JsonBodyForm):
         reader.open_form, reader.state = self, self.whole_object
         return head.end()
 
-    def end_body(self, reader: Reader) -> None:
+    def end_body(self, reader: Reader, text: str, json: str) -> None:
+        reader.draft.add_body(text, json[:-1], reader.events)  # the brace waits for the envelope's
         self.unscanned = None
         self.scanner.begin(1)
         reader.state = self.after_arguments
 
     def after_arguments(self, reader: Reader, text: str, at: int) -> int:
         if text[at] == "}" and not self.unread.pieces:
-            reader.draft.add_body("}", "", reader.events)
+            reader.draft.add_body("}", "}", reader.events)
             reader.deliver_call()
             return at + 1
         end = self.scanner.scan(text, at)
@@ -58,6 +59,7 @@ class EnvelopeForm(JsonBodyForm):
         if not self.scanner.ended:
             return self.wait(reader, text, end, None)
         if _ends_envelope(self.unread.take()):
+            reader.draft.add_body("", "}", reader.events)
             reader.deliver_call()
         else:
             reader.abandon_call()

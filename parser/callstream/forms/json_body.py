@@ -1,10 +1,10 @@
 """Calls that are a name, and then their arguments as a JSON object."""
 
-import re
 from typing import Final
 
 from ..decoding import DEPTH_LIMIT, SHORT, read_json, read_start
 from ..drafts import Draft, StreamedBodyDraft
+from ..events import ToolCall
 from ..grammar import Grammar
 from ..lanes import VERBATIM
 from ..markup import ANY_BLANK, ahead
@@ -13,15 +13,13 @@ from .json_scanner import STRUCTURE_GUARD, JsonScanner
 
 BODY: Final = ANY_BLANK + ahead("{", "body")  # the last step of a head
 _ARGUMENTS_DEPTH: Final = DEPTH_LIMIT + 1
-_MAY_BREAK_OFF: Final = re.compile(r"[<\[\n]").search
 
 
-def read_arguments(reader: Reader, json: str) -> bool:
-    """Give the open call its arguments, or abandon it if they are not strict JSON."""
+def read_arguments(call: ToolCall, json: str) -> bool:
+    """Give the call its arguments, if they are strict JSON."""
     try:
-        reader.draft.call.arguments = read_json(json, True, _ARGUMENTS_DEPTH)
+        call.arguments = read_json(json, True, _ARGUMENTS_DEPTH)
     except ValueError:
-        reader.abandon_call()
         return False
     return True
 
@@ -52,12 +50,13 @@ class JsonBodyForm(Form):
                 arguments, end = read_start(json) if closed else ({}, 0)
                 if end:
                     piece = piece[: end - len(start)]
-                    draft.add_body(piece, piece[:-1], reader.events)
                     draft.call.arguments = arguments
-                    self.end_body(reader)
+                    self.end_body(reader, piece, piece)
                     return at + len(piece)
-            elif at + len(piece) == len(text) and not _MAY_BREAK_OFF(piece):
-                self.unscanned = start + piece
+            elif at + len(piece) == len(text) and not (
+                "<" in piece or "[" in piece or "\n" in piece
+            ):
+                self.unscanned = start + piece  # nothing in it can end the body or break it off
                 draft.add_body(piece, piece, reader.events)
                 reader.lane, reader.guard = draft.lane, STRUCTURE_GUARD
                 return len(text)
@@ -67,8 +66,10 @@ class JsonBodyForm(Form):
         draft.add_body(piece, piece if scanner.depth else piece[:-1], reader.events)
         if not scanner.ended:
             return self.wait(reader, text, end, draft.lane)
-        if read_arguments(reader, draft.body()):
-            self.end_body(reader)
+        if read_arguments(draft.call, draft.body()):
+            self.end_body(reader, "", "}")
+        else:
+            reader.abandon_call()
         return end
 
     def wait(self, reader: Reader, text: str, end: int, lane: str | None) -> int:
@@ -77,7 +78,9 @@ class JsonBodyForm(Form):
         reader.lane, reader.guard = lane, self.scanner.guard
         return end
 
-    def end_body(self, reader: Reader) -> None:
+    def end_body(self, reader: Reader, text: str, json: str) -> None:
+        """The arguments are readable. Add what is left of them, which ends in their last brace."""
+        reader.draft.add_body(text, json, reader.events)
         reader.deliver_call()
 
     def keep(self, reader: Reader, text: str) -> None:
