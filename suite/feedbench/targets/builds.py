@@ -13,13 +13,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import platformdirs
-from filelock import FileLock
-
 from feedbench import system
 from feedbench.errors import InputError
+from feedbench.targets import build_cache
 
-_KEPT_BUILDS = 200
 _SHOWN_LINES = 60
 _TOOLCHAINS = {"cargo": "Rust", "rustc": "Rust", "go": "Go"}
 # A baseline from an earlier compiler, or with other flags, would differ for the wrong reason.
@@ -55,28 +52,19 @@ def copy_built(recipe: Recipe, source: Path, project: Path, label: str, destinat
 
     `source` is a frozen copy of `project`.
     """
-    cache = platformdirs.user_cache_path("feedbench")
     environment = _LINE_TABLES | os.environ
     variables = sorted(pair for pair in environment.items() if _BUILD_VARIABLE.match(pair[0]))
-    kept = cache / "builds" / _key(source_hash(source), recipe, variables, _toolchain_versions())
-    # One folder serves all of a project's commits, so that dependencies are compiled once and the
-    # paths inside two programs are the same.
-    work = cache / "building" / _key(project)
-    for folder in (work, kept.parent):
-        folder.mkdir(parents=True, exist_ok=True)
-    with FileLock(work / "lock"):
-        if not kept.exists():
-            _mirror(source, work / "source", work / "source-files")
-            _build(recipe, source / recipe.folder, work / "source" / recipe.folder, label)
-            _collect(recipe.program, work / "source" / recipe.folder, work / "program")
-            with FileLock(work.with_name("lock")):
-                if not kept.exists():  # another clone may have had the same source
-                    (work / "program").rename(kept)
-    with FileLock(work.with_name("lock")):
-        os.utime(kept)
-        shutil.copytree(kept, destination)
-        for old in sorted(kept.parent.iterdir(), key=os.path.getmtime)[:-_KEPT_BUILDS]:
-            shutil.rmtree(old)
+    name = build_cache.key(source_hash(source), recipe, variables, _toolchain_versions())
+    if build_cache.copy_program(name, destination):
+        return
+    with build_cache.work_folder(project) as work:
+        if build_cache.copy_program(name, destination):  # the run that we waited for built it
+            return
+        _mirror(source, work / "source", work / "source-files")
+        _build(recipe, source / recipe.folder, work / "source" / recipe.folder, label)
+        _collect(recipe.program, work / "source" / recipe.folder, work / "program")
+        shutil.copytree(work / "program", destination)
+        build_cache.keep_program(name, work / "program")
 
 
 def run_build(command: Sequence[str], folder: Path, variables: Mapping[str, str]) -> None:
@@ -167,10 +155,6 @@ def _mirror(source: Path, folder: Path, listing: Path) -> None:
 
 def _files(folder: Path) -> list[str]:
     return sorted(f.relative_to(folder).as_posix() for f in folder.rglob("*") if f.is_file())
-
-
-def _key(*parts: object) -> str:
-    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]
 
 
 @functools.cache
