@@ -1,7 +1,8 @@
 """A worker that is a program of the target's own. It gives raw events, and we check them."""
 
 import json
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import IO, Any
 
 from feedbench.errors import ImportFailedError, ProtocolError, TargetError, UnsupportedError
 from feedbench.sampling import replies
@@ -11,6 +12,17 @@ from feedbench.sampling.workers import Worker
 from feedbench.targets.model import Target
 from feedbench.worker.cases import CaseData, supported_options
 
+# A busy server's heap is already in memory. Ours is new, and idle between parses, so allocators
+# would give it back to the system and a parse would pay to get it again. The first touch of one
+# huge page can cost several times a whole parse.
+_RESIDENT_HEAP = {
+    "MIMALLOC_ALLOW_THP": "0",
+    "MIMALLOC_PURGE_DELAY": "-1",
+    "MALLOC_CONF": "dirty_decay_ms:-1",  # jemalloc
+    "_RJEM_MALLOC_CONF": "dirty_decay_ms:-1",  # jemalloc, as Rust links it
+    "GODEBUG": "madvdontneed=0",
+}
+
 
 class ProgramWorker(Worker):
     def __init__(self, setup: WorkerSetup) -> None:
@@ -19,6 +31,11 @@ class ProgramWorker(Worker):
         if self._program.failure:
             raise ImportFailedError(self._program.failure)
         super().__init__(setup)
+
+    def _spawn(
+        self, program: Sequence[str], variables: Mapping[str, str], errors: IO[bytes]
+    ) -> Any:
+        return super()._spawn(program, _RESIDENT_HEAP | dict(variables), errors)
 
     def _load(self, target: Target) -> None:
         self._abilities = replies.read(super().ask("load"), replies.Abilities)
