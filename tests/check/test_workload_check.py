@@ -237,7 +237,7 @@ NO_STREAMING = "def __init__(self, tools): super().__init__(tools=tools)"
 @pytest.mark.parametrize(
     ("before", "after", "words", "code"),
     [
-        (WRONG_G, WRONG_G, "no fault of them new", Exit.DONE),
+        (WRONG_G, WRONG_G, "with no new fault", Exit.DONE),
         (WRONG_G, "pass", "after: 1 fixed", Exit.DONE),
         (WRONG_G, WRONG_H, "after: 1 wrong", Exit.TARGET_FAILED),
         ("pass", WRONG_H, "after: 1 wrong", Exit.TARGET_FAILED),

@@ -26,7 +26,7 @@ def scale(
         float | None,
         Option(
             metavar="SECONDS",
-            help="For each curve; more goes to one in doubt.",
+            help="For each curve. One whose verdict is in doubt gets more.",
             show_default="2.5",
         ),
     ] = None,

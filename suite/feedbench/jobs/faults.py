@@ -58,7 +58,10 @@ def exit_code(faults: Iterable[Fault], *, measured: bool, gate: bool) -> Exit:
 
 
 def limits_block(faults: Iterable[tuple[str, str, Fault]]) -> Block:
-    """One line for each target, in place of the rows that it cannot run. Takes target and row."""
+    """One line for each target, in place of the rows that it cannot run.
+
+    Each item is a target's label, a row's name, and the fault there.
+    """
     found: dict[str, list[tuple[str, str]]] = {}
     for target, row, fault in faults:
         if fault.is_old_limit:

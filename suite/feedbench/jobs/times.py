@@ -1,4 +1,4 @@
-"""One time from the samples of a target that is measured with no partner to share its noise."""
+"""Reduces the samples of a target that is timed alone, as in `scale` and `profile`, to one time."""
 
 from collections.abc import Sequence
 

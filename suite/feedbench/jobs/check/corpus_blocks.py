@@ -45,7 +45,7 @@ def corpus_blocks(check: Check, scored: Sequence[Score]) -> Iterator[Block]:
     columns: list[str | Column] = ["Target", *(Column(each, right=True) for each in headings)]
     yield Table(columns, [_score_cells(score, len(scored) > 1) for score in scored])
     if (unlabelled := scored[0].unlabelled) and scored[0].turns:
-        yield Paragraph(f"Not scored, for want of `calls`: {count(unlabelled, 'turn')}.")
+        yield Paragraph(f"Not scored, since they have no `calls`: {count(unlabelled, 'turn')}.")
     if plotted := [score for score in scored if score.turns and not score.problem]:
         heading = "Turns not read as intended"
         yield Plot("corpus", heading, lambda: _figure(heading, plotted))

@@ -16,6 +16,12 @@ from feedbench.targets.workspace import Workspace
 T = TypeVar("T")
 
 _MOST_AT_ONCE = 4
+_TIMEOUT_AFTER_A_HANG = 10.0
+
+
+def lose_patience(runner: TargetRunner) -> None:
+    """A target that has hung may do so again, and each hang costs a whole timeout."""
+    runner.timeout = min(runner.timeout, _TIMEOUT_AFTER_A_HANG)
 
 
 class Crew:
@@ -42,7 +48,7 @@ class Crew:
             runner.close()
 
     def each(self, action: Callable[[str], T]) -> dict[str, T]:
-        """By the targets' labels, which is what `action` takes."""
+        """Call `action` with each target's label, side by side."""
         futures = {label: self._pool.submit(action, label) for label in self.runners}
         return {label: next(as_finished([future])) for label, future in futures.items()}
 

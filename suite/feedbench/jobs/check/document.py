@@ -120,7 +120,7 @@ def _tally_clause(check: Check, target: str) -> str:
     own = [each for each in check.outcomes if each.target == target]
     faults = [each.fault for each in own if each.fault and not each.fault.is_old_limit]
     old = faults and all(fault.blame == "shared" for fault in faults)
-    return f"{target}: {_tally(own)}" + (", no fault of them new" if old else "")
+    return f"{target}: {_tally(own)}" + (", with no new fault" if old else "")
 
 
 def _workload_blocks(outcomes: Sequence[Outcome]) -> Iterator[Block]:
@@ -218,5 +218,5 @@ def _example_lines(example: Example) -> list[str]:
     return [
         f"smallest    {quoted(repr(example.chunks))}",
         f"options     {', '.join([*options, f'finish={example.finish}'])}",
-        f"calls due   {quoted(json.dumps(example.calls))}",
+        f"expected    {quoted(json.dumps(example.calls))}",
     ]

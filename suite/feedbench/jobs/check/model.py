@@ -47,7 +47,7 @@ class Example(Struct, frozen=True):
 
 
 class Outcome(Struct, frozen=True):
-    """One target on one workload. A question that could not be put is answered with None."""
+    """One target on one workload. What could not be tested is None."""
 
     target: str
     workload: str

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from feedbench.errors import TargetError, TimedOutError, UnsupportedError
-from feedbench.jobs.check.crew import Crew
+from feedbench.jobs.check.crew import Crew, lose_patience
 from feedbench.jobs.check.model import (
     AS_INTENDED,
     BROKEN_STREAM,
@@ -24,7 +24,6 @@ _BATCH_ROWS = 200
 _BATCH_CHARACTERS = 1 << 17
 _MOST_LOST_IN_A_ROW = 3
 _MOST_HANGS = 5
-_PATIENCE_AFTER_A_HANG = 10.0
 _UNSUPPORTED = "unsupported"
 
 
@@ -83,7 +82,7 @@ class _Reader:
             self._refusal, trouble = error, _UNSUPPORTED
         except TargetError as error:
             trouble = f"{RAISED}: {without_quotation(str(error))}"
-            self._bear(error, rows)
+            self._note_failure(error, rows)
         else:
             self._lost_in_a_row = 0
             if not checked["fault"]:
@@ -102,13 +101,13 @@ class _Reader:
             path.unlink()
         return checked
 
-    def _bear(self, error: TargetError, rows: Sequence[Row]) -> None:
-        """Raises once it is not worth going on."""
+    def _note_failure(self, error: TargetError, rows: Sequence[Row]) -> None:
+        """Raises if the target has failed too often to go on."""
         runner = self._runner
         if runner.import_error:
             raise error
         if isinstance(error, TimedOutError):
-            runner.timeout = min(runner.timeout, _PATIENCE_AFTER_A_HANG)
+            lose_patience(runner)
         if len(rows) == 1:
             self._lost_in_a_row = self._lost_in_a_row + 1 if runner.lost else 0
             self._hangs += isinstance(error, TimedOutError)

@@ -59,7 +59,7 @@ class Shrinker:
             for text in sorted(texts, key=lambda text: (-len(text), text)):
                 if self._in_time():
                     self._shrink_text(text)
-        if self._feeding.chunk != "complete":  # which is another entry point, not another cut
+        if self._feeding.chunk != "complete":  # that is an entry point of its own, with no cuts
             self._reduce(list(accumulate(map(len, self._chunks())))[:-1], self._fails_cut_at)
         turn = self._turns[0]
         fields = vars(turn) | {"chunks": self._chunks(), "content": list(_passages(turn))}
@@ -85,7 +85,7 @@ class Shrinker:
         return bool(turn.text) and self._fails(self._feeding, [turn], edited=True)
 
     def _shrink_text(self, text: str) -> None:
-        """For a turn that was written by hand: the same edit to the text and to the answer."""
+        """For a turn with no scenario: make the same edit to its text and to its answer."""
         turn = self._turns[0]
         # Whole words outside markers only, or a short value would be found in the markup too.
         value = rf"(?<!\w)(?P<value>{re.escape(text)})(?!\w)"

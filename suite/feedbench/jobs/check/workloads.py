@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 
 from msgspec.structs import replace
 
-from feedbench.jobs.check.crew import Crew
+from feedbench.jobs.check.crew import Crew, lose_patience
 from feedbench.jobs.check.model import Feeding, Outcome, sweep_chunks, sweep_size
 from feedbench.jobs.check.shrinking import Shrinker
 from feedbench.jobs.check.trials import Attempt, attempt, fed_turns, trial_input
@@ -17,14 +17,13 @@ from feedbench.sampling.sizing import fitted
 Attempts = dict[Feeding, Attempt]
 
 _LONGEST_PARSE = 2.0  # seconds; a size that would take longer is halved
-_PATIENCE_AFTER_A_HANG = 10.0
 _MOST_HANGS_IN_A_ROW = 3
 _NOT_TRIED = Attempt("failed", "not tried, since it kept timing out", 0, timed_out=True)
 _NOT_STREAMED = "it does not stream arguments"
 
 
 class WorkloadCheck:
-    """Every target on one workload in one dialect. `hangs` counts each target's, in a row."""
+    """Every target on one workload in one dialect. `hangs` counts each one's hangs in a row."""
 
     def __init__(self, crew: Crew, wanted: Wanted, hangs: Counter[str]) -> None:
         self._crew, self._wanted, self._hangs = crew, wanted, hangs
@@ -65,7 +64,7 @@ class WorkloadCheck:
                 given_up = self._hangs[label] >= _MOST_HANGS_IN_A_ROW
                 attempts[feeding] = _NOT_TRIED if given_up else attempt(runner, input_)
                 if attempts[feeding].timed_out:
-                    runner.timeout = min(runner.timeout, _PATIENCE_AFTER_A_HANG)
+                    lose_patience(runner)
             found = attempts.get(feeding)
             return found.seconds if found and found.output_hash else 0.0
 
@@ -74,7 +73,7 @@ class WorkloadCheck:
         return slowest
 
     def _goes_on(self, label: str, size: int) -> bool:
-        """Not past a failing size, nor after a lost process: a further hang costs a timeout."""
+        """A target stops at the size where it failed, or at once if it hung or died."""
         attempts = self._attempts[label]
         faulty = [feeding.size for feeding, each in attempts.items() if each.is_faulty]
         if faulty and (
@@ -101,7 +100,7 @@ class WorkloadCheck:
         faulty = [feeding for feeding, each in attempts.items() if each.is_faulty]
         if not faulty:
             fixed = any(each.is_faulty for each in before.values())
-            fault = self._lack(label, attempts, before)
+            fault = self._missing_feature(label, attempts, before)
             return replace(outcome, fault=fault, fixed=fixed and not fault)
         new = [feeding for feeding in faulty if _is_new(feeding, attempts[feeding], before)]
         blame = self._crew.blame(label, unsupported=False, is_new=bool(new))
@@ -109,14 +108,14 @@ class WorkloadCheck:
         failure, example = attempts[first], None
         if runner.import_error or failure is _NOT_TRIED:
             return replace(outcome, fault=Fault("failed", failure.message, blame))
-        if blame != "shared":  # whose example is the first version's
+        if blame != "shared":  # a shared fault is shown once, for the first version
             shrinker = Shrinker(runner, self._wanted, first, failure)
             example, failure = shrinker.shrink(), shrinker.failure
         fault = Fault("wrong" if failure.verdict == "wrong" else "failed", failure.message, blame)
         return replace(outcome, fault=fault, first_failure=first, example=example)
 
-    def _lack(self, label: str, attempts: Attempts, before: Attempts) -> Fault | None:
-        """What keeps a target from this workload, or what its first version could do with it."""
+    def _missing_feature(self, label: str, attempts: Attempts, before: Attempts) -> Fault | None:
+        """Why a target cannot run this workload, or what only its first version could do here."""
         lost = [
             each.message
             for feeding, each in attempts.items()
@@ -161,7 +160,7 @@ def _is_new(feeding: Feeding, found: Attempt, before: Attempts) -> bool:
 
 
 def _varies(attempts: Attempts, held_equal: Callable[[Feeding], Hashable]) -> bool | None:
-    """Only outputs are compared: a parse that failed or timed out has none."""
+    """Whether feedings with the same `held_equal` differ in output; None if no two have one."""
     groups: defaultdict[Hashable, list[str]] = defaultdict(list)
     for feeding, each in attempts.items():
         if each.output_hash:

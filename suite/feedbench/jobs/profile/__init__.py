@@ -1,4 +1,4 @@
-"""Where a parser's time and memory go, and what a streaming client feels of it."""
+"""Where a parser's time and memory go, and how evenly it streams."""
 
 from feedbench.jobs.faults import faults_from_format_1
 from feedbench.jobs.job import Job

@@ -155,7 +155,7 @@ def _case_blocks(stored: Profiles, case: Case) -> Iterator[Block]:
         yield tables.change_table(*profiles)
     for number, profile in numbered:
         yield from _time_blocks(stored, profile, number)
-    yield Only(["html"], [Heading("Memory, and what a client feels")])
+    yield Only(["html"], [Heading("Memory and streaming")])
     yield tables.stream_table(profiles, case.characters)
     if followed := [profile for profile in profiles if profile.latency]:
         name = f"stream-{case.dialect}" if len(stored.cases) > 1 else "stream"
@@ -170,8 +170,8 @@ def _time_blocks(stored: Profiles, profile: Profile, number: int) -> Iterator[Bl
             yield Paragraph(f"{profile.target} takes {duration(profile.seconds)} a parse.")
         return
     anchor, own = partial(_anchor, number), own_seconds(profile)
-    said = f"{profile.target}: shares of {duration(own)} in its code"
-    said += f", out of {duration(profile.seconds)} a parse."
+    said = f"{profile.target} spends {duration(own)} of each {duration(profile.seconds)} parse"
+    said += " in its own code. Shares are of that time."
     yield Only(["html"], [Heading(f"Where {profile.target} spends its time")])
     yield Paragraph(said)
     yield tables.line_table(profile, anchor)

@@ -6,6 +6,9 @@ from dataclasses import dataclass
 
 from feedbench.jobs.profile.model import Counts, Frame, Function, Profile
 
+#: By a function's place, its samples or seconds.
+Weights = defaultdict[int, float]
+
 
 @dataclass(frozen=True)
 class Hotspot:
@@ -35,7 +38,8 @@ def hotspots(profile: Profile) -> list[Hotspot]:
     in_target = sum(own.values()) or 1
     leaves: Counter[Frame] = Counter()
     for stack in profile.stacks:
-        leaves.update(dict.fromkeys(stack.frames[-1:], stack.samples))
+        if stack.frames:
+            leaves[stack.frames[-1]] += stack.samples
     hottest = {frame.function: frame.line for frame, _ in reversed(leaves.most_common())}
     callers = _main_callers(profile)
     found = [
@@ -54,7 +58,7 @@ def hotspots(profile: Profile) -> list[Hotspot]:
 
 
 def own_seconds(profile: Profile) -> float:
-    """What shares are of. The rest of a parse goes to reading its events and to the collector."""
+    """A parse's time in the target's code, so without reading its events and collecting garbage."""
     return sum(spot.seconds for spot in hotspots(profile))
 
 
@@ -62,8 +66,8 @@ def hot_lines(profile: Profile) -> list[tuple[Frame, float]]:
     """Lines with their shares, the hottest first. A library's time goes to the line that asked."""
     lines: Counter[Frame] = Counter()
     for stack in profile.stacks:
-        editable = [f for f in stack.frames if profile.functions[f.function].in_target]
-        if frames := editable or stack.frames:
+        own = [f for f in stack.frames if profile.functions[f.function].in_target]
+        if frames := own or stack.frames:
             # A comprehension is a function of its own, on the line of the one around it.
             places = [(profile.functions[place].file, line) for place, line in frames]
             lines[frames[places.index(places[-1])]] += stack.samples
@@ -95,9 +99,6 @@ def call_edges(profile: Profile) -> Iterator[tuple[Function, int, Counts]]:
     """Each caller, the place of a function that it calls, and the counts of those calls."""
     for function in profile.functions:
         yield from ((function, place, counts) for place, counts in function.callees)
-
-
-Weights = defaultdict[int, float]
 
 
 def _sampled(profile: Profile) -> tuple[Weights, Weights, float]:

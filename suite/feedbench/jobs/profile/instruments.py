@@ -24,13 +24,13 @@ _PASSES_SECONDS = 0.3
 
 
 def profile_of(runner: TargetRunner, input_: Input, seen: Inspection) -> Profile:
-    """A program in another language answers only some instruments."""
+    """A figure that the target cannot give, as a program may not, is None."""
 
     def optional(operation: str) -> Any:
         with contextlib.suppress(UnsupportedError):
             return runner.ask(operation, runner.fresh(input_))
 
-    runner.close()  # a new process comes first, for a peak cannot be taken back
+    runner.close()  # a process's peak size never falls, so this is measured first and in a new one
     pid = runner.start().pid
     after_import, text = system.peak_resident(pid), runner.fresh(input_)
     try:

@@ -111,7 +111,7 @@ def _slowest_parse(judge: Judge, plan: Plan, failures: dict[str, Fault], input_:
         except TimedOutError as error:
             failures[label] = judge.failure(runner, input_, error, str(error))
         except (TargetError, UnsupportedError):
-            pass  # the case itself will show it, or not
+            pass  # it is reported if it recurs at the size that is profiled
     return max(seconds)
 
 

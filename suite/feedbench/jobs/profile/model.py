@@ -19,7 +19,7 @@ Series = Annotated[list[int], Meta(min_length=1)]
 
 
 class Counts(NamedTuple):
-    """From one parse under cProfile, which slows calls down. No calls: it did not see them."""
+    """From one parse under cProfile, which slows calls down. Zero where it did not count."""
 
     calls: int
     recursive_calls: int

@@ -76,11 +76,11 @@ def _work_elsewhere(runner: TargetRunner, input_: Input) -> _Elsewhere:
 
 
 def _seconds_of_children(pid: int) -> float:
-    """Of those that run, and of those that have ended."""
+    """The CPU time of the children that run, and of those that have ended."""
     seconds = 0.0
     with contextlib.suppress(psutil.Error):
         worker = psutil.Process(pid)
-        seconds += sum(worker.cpu_times()[2:4])
+        seconds += worker.cpu_times().children_user + worker.cpu_times().children_system
         seconds += sum(sum(child.cpu_times()[:4]) for child in worker.children(recursive=True))
     return seconds
 

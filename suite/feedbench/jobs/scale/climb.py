@@ -16,26 +16,31 @@ from feedbench.sampling.runner import TargetRunner, as_sample
 from feedbench.units import long_size
 from feedbench.worker.outputs import Checked
 
-#: How many budgets a curve may take while its verdict is in doubt.
-BUDGETS_IN_DOUBT = 5
-
-_DEAR_CHARACTER = 200e-9  # seconds; a cheaper parser gets far enough with the chunks that it has
-_WIDE_BUDGET = 0.5
+# How many budgets a curve may take.
+_BUDGETS_IN_DOUBT = 5
 _BUDGETS_IF_SHALLOW = 3
+_BUDGETS_IF_WIDE = 0.5
+_BUDGETS_IF_DEEP = 0.4
+
+# A shallow curve ends below this size, although its longest parse is a small share of the budget.
 _SHALLOW_SIZE = 128 << 10
-_SHALLOW_SHARE = 0.02  # of the budget, for the longest parse
+_SHALLOW_SHARE = 0.02
+# A deep one has reached this size, which is more than a model writes in a turn.
+_DEEP_SIZE = 512 << 10
+
+_SLOW_CHARACTER = 200e-9  # seconds; a faster parser gets far enough without wide chunks
+# A size is parsed up to this often, for up to this long.
 _SHORT_PARSES = 5
 _SHORT_SECONDS = 0.05
-# A new size is parsed again in the review, and so are the sizes below it.
-_STEPS_WITH_REVIEW = 2.5
+_STEPS_WITH_REVIEW = 2.5  # a new size may be parsed again in the review, with the sizes below it
 _LEAST_PATIENCE = 2.0  # seconds for a parse, however small the budget
 _SURPRISE = 16  # a parse that takes this many times as long as the one before is given up
 
 
 class Climb:
-    """Measures one curve, or with `wide` the second look at one.
+    """Measures one curve, or with `wide` the same workload again in wide chunks.
 
-    `suspect` says that the target has hung before, so that it gets one budget and not several.
+    A target that has hung before gets one budget for a parse, and not several.
     """
 
     def __init__(
@@ -46,15 +51,14 @@ class Climb:
         ladder: Ladder,
         *,
         wide: bool = False,
-        suspect: bool = False,
+        has_hung: bool = False,
     ) -> None:
         self.fault: Fault | None = None
         self.hung = False
         self._plan, self._clock = result.plan, result.clock
         self._judge, self._runner, self._ladder, self._wide = judge, runner, ladder, wide
-        self._patience = max(self._plan.budget, _LEAST_PATIENCE) * (
-            1 if suspect else BUDGETS_IN_DOUBT
-        )
+        budgets = 1 if has_hung else _BUDGETS_IN_DOUBT
+        self._patience = max(self._plan.budget, _LEAST_PATIENCE) * budgets
         self._samples: list[list[Sample]] = []  # by rung
         self._at = 0
         self._spent = 0.0
@@ -74,30 +78,29 @@ class Climb:
         except (TargetError, UnsupportedError) as error:
             timed_out = isinstance(error, TimedOutError)
             # A parse that outgrows its time is what a steep curve predicts, not another fault.
-            if not (timed_out and self._judged() and growth.is_superlinear(self._points())):
+            if not (timed_out and self._has_verdict() and growth.is_superlinear(self._points())):
                 self.hung = timed_out
                 self._note_failure(error)
 
-    def may_hide_a_term(self) -> bool:
+    def needs_wide_chunks(self) -> bool:
+        """Whether a high cost for each feed may be hiding a superlinear term."""
         if (self.fault and self.fault.kind != "wrong") or growth.is_superlinear(self._points()):
             return False
-        return self._points()[-1].cost > _DEAR_CHARACTER
+        return self._points()[-1].cost > _SLOW_CHARACTER
 
     def _climb(self) -> None:
         budget = self._plan.budget
-        while not self._judged():
+        while not self._has_verdict():
             if not self._step():
                 raise UnsupportedError("the workload does not grow enough with its size")
         # By now a value is long enough to tell whether it streams, and a parse is still cheap.
         self._note_output(self._input.published, self._runner.inspection(self._input)["checked"])
-        while self._affords(budget * (_WIDE_BUDGET if self._wide else 1)) and self._step():
-            pass
-        while self._is_shallow() and self._affords(budget * _BUDGETS_IF_SHALLOW) and self._step():
+        while self._affords(budget * self._usual_budgets()) and self._step():
             pass
         self._review()
-        while self._in_doubt() and self._affords(budget * BUDGETS_IN_DOUBT) and self._step():
+        while self._in_doubt() and self._affords(budget * _BUDGETS_IN_DOUBT) and self._step():
             self._review()
-        if self._in_doubt() and self._spent < budget * BUDGETS_IN_DOUBT:
+        if self._in_doubt() and self._spent < budget * _BUDGETS_IN_DOUBT:
             self._review()
 
     def _step(self) -> bool:
@@ -117,8 +120,10 @@ class Climb:
         return True
 
     def _review(self) -> None:
-        """Time the sizes that decide once more, so that no slow moment can bend the curve."""
-        for number in reversed(range(len(self._samples))[-growth.FITTED_SIZES - 1 :]):
+        """Time the largest sizes once more, so that no slow moment can bend the curve."""
+        deciding = range(len(self._samples))[-growth.FITTED_SIZES - 1 :]
+        # Noise only adds time, so it cannot hide a rise at the largest size, which costs the most.
+        for number in reversed(deciding[:-1] if self._is_level() else deciding):
             self._samples[number].append(self._sample(number))
 
     def _sample(self, number: int) -> Sample:
@@ -147,16 +152,21 @@ class Climb:
         in_time = step < self._plan.limits.timeout / 2
         return in_time and self._spent + step * _STEPS_WITH_REVIEW < budget
 
-    def _judged(self) -> bool:
+    def _has_verdict(self) -> bool:
         return len(self._samples) >= growth.FITTED_SIZES
 
-    def _is_shallow(self) -> bool:
-        """Whether the budget went on overheads, as on a busy machine, before a term could show."""
+    def _usual_budgets(self) -> float:
+        """How many budgets the curve may take, by what it has shown so far."""
         last = self._points()[-1]
         quick = last.seconds < self._plan.budget * _SHALLOW_SHARE
-        return (
-            quick and last.characters < _SHALLOW_SIZE and not growth.is_superlinear(self._points())
-        )
+        if quick and last.characters < _SHALLOW_SIZE and not growth.is_superlinear(self._points()):
+            return _BUDGETS_IF_SHALLOW  # the time went on overheads, as on a busy machine
+        if self._wide:
+            return _BUDGETS_IF_WIDE
+        return _BUDGETS_IF_DEEP if last.characters >= _DEEP_SIZE and self._is_level() else 1
+
+    def _is_level(self) -> bool:
+        return not (self._in_doubt() or growth.is_superlinear(self._points()))
 
     def _in_doubt(self) -> bool:
         return growth.in_doubt(self._points())

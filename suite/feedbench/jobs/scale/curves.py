@@ -25,7 +25,7 @@ class Curve:
     chunk: str
     target: str
     points: list[Point]
-    wide_points: list[Point]  # with `WIDE_CHUNKS`, where that look was taken
+    wide_points: list[Point]  # with `WIDE_CHUNKS`, if it was measured in those
     fault: faults.Fault | None
 
     @property

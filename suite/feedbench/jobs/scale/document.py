@@ -34,9 +34,9 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _COLUMNS = (
-    "Time grows as size to the exponent: 1 is linear, 2 is quadratic. The verdict rests on Rise:"
-    " what a character costs at the largest size, over its least cost in the last five. A parse"
-    " would pass a second at the size under 1 s at."
+    "Time grows as size to the power of the exponent: 1 is linear and 2 is quadratic. Rise, which"
+    " decides the verdict, is a character's cost at the largest size divided by its lowest cost at"
+    " the last five sizes. The last column is the size at which a parse would take one second."
 )
 _METHOD = (
     "Sizes double until {budget:g} s are spent on a curve, or more while its verdict is in doubt."
@@ -62,8 +62,10 @@ def document(result: Scaling) -> Document:
         ]
     else:
         blocks.append(_table(result, runnable, found))
-    commands = "\n".join(_leads(result, found))
-    leads: list[Block] = [Paragraph("To find the line:"), Code(commands)] if commands else []
+    commands = "\n".join(_profile_commands(result, found))
+    leads: list[Block] = (
+        [Paragraph("To find the line that is to blame:"), Code(commands)] if commands else []
+    )
     method = _METHOD.format(budget=result.plan.budget)
     blocks += [
         *reach_blocks(result.plan),
@@ -174,13 +176,13 @@ def _notes(curve: Curve) -> Iterator[str]:
         return
     if curve.shows_only_wide:
         yield (
-            f"The growth hides behind the cost of each feed, and shows with --chunk {WIDE_CHUNKS},"
-            " which the figures are for. A parse may pass a second sooner than stated."
+            "The cost of each feed hides this growth, so the figures are for --chunk"
+            f" {WIDE_CHUNKS}. A parse may take one second at a smaller size than stated."
         )
     if curve.growth == "superlinear" and curve.exponent.low < _PLAINLY_STEEP:
         yield (
-            "The exponent alone does not settle it, as the curve is still bending. The verdict"
-            " rests on Rise: a character kept costing more, up to the largest size."
+            "The exponent is low because the curve is still bending upward. It is superlinear"
+            " because the cost of a character kept rising, up to the largest size."
         )
     if curve.growth == "linear" and growth.in_doubt(curve.points):
         yield (
@@ -219,7 +221,7 @@ def _worst_of_each_dialect(found: Sequence[Curve]) -> list[Curve]:
     ]
 
 
-def _leads(result: Scaling, found: Sequence[Curve]) -> Iterator[str]:
+def _profile_commands(result: Scaling, found: Sequence[Curve]) -> Iterator[str]:
     """For each target, the command that profiles the curve that passes a second soonest."""
     for target in result.targets:
         steep = [c for c in found if c.target == target.label and c.growth == "superlinear"]

@@ -6,11 +6,12 @@ superlinear term lifts it at every doubling, and without bound.
 """
 
 import math
+import statistics
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from scipy import stats
+from scipy.special import stdtrit
 
 #: How many of the largest sizes the exponent is fitted to. Fewer give no verdict.
 FITTED_SIZES = 4
@@ -19,14 +20,15 @@ FITTED_SIZES = 4
 _MEMORY_COST = 10e-9
 #: The factor by which a character's cost must have grown, by how many doublings in a row it rose.
 _PROOF = {1: 8.0, 2: 4.0, 3: 2.0}
-_RISING = 1.12  # a doubling's exponent; n log n stays under it
-_STILL_RISING = 1.25  # the last doubling's; a cache's ramp flattens, a hidden term's steepens
+_RISING = 1.12  # the exponent from which a doubling counts as a rise; n log n stays under it
+_STILL_RISING = 1.25  # the same for the last doubling, since a cache's effect would be flattening
 #: A quadratic term adds twice as much to a character's cost at each doubling. Nothing else does
 #: so three times in a row, and therefore less growth is proof.
 _PROOF_OF_QUADRATIC = 1.25
-_ABOUT_TWICE = 1.5, 4.0  # more, as what it copies outgrows a cache
+_ABOUT_TWICE = 1.5, 4.0  # it is more than twice while the copied text outgrows a cache
+#: A cost that has risen by this factor over the last three sizes puts a curve in doubt.
 _SUSPECT = 1.12
-_SUSPECT_IF_STEADY = 1.04
+_SUSPECT_IF_STEADY = 1.04  # enough if it rose at each of them
 _BEYOND_DOUBT = 2  # times the proof
 
 
@@ -51,8 +53,12 @@ def fit_exponent(points: Sequence[Point]) -> Exponent:
     """Least squares on log-log axes. A curve that still bends gets a wide interval."""
     xs = [math.log(point.characters) for point in points[-FITTED_SIZES:]]
     ys = [math.log(point.seconds) for point in points[-FITTED_SIZES:]]
-    fit = stats.linregress(xs, ys)
-    slope, reach = float(fit.slope), float(stats.t.ppf(0.975, len(xs) - 2) * fit.stderr)
+    # scipy.stats has this fit too, but takes longer to import than a small run takes to measure.
+    slope, intercept = statistics.linear_regression(xs, ys)
+    squares = sum((y - slope * x - intercept) ** 2 for x, y in zip(xs, ys, strict=True))
+    freedom = len(xs) - 2
+    error = math.sqrt(squares / freedom / (statistics.pvariance(xs) * len(xs)))
+    reach = float(stdtrit(freedom, 0.975)) * error
     return Exponent(slope, slope - reach, slope + reach)
 
 
@@ -75,7 +81,7 @@ def in_doubt(points: Sequence[Point]) -> bool:
 
 
 def last_exponent(points: Sequence[Point]) -> float:
-    """What to expect of the next doubling, erring on the steep side."""
+    """The exponent to expect of the next doubling, and at least 1."""
     return max(_exponent(*points[-2:]), 1.0) if len(points) > 1 else 1.0
 
 

@@ -65,7 +65,7 @@ def measure_scaling(
 def _climb_each(
     workspace: Workspace, result: Scaling, judge: Judge, wanted: Wanted, hung: set[str]
 ) -> Iterator[TargetRunner]:
-    """Yields each runner once its curve is in the result. `hung` gathers those that did."""
+    """Yields each runner once its curve is in the result. `hung` gathers the labels that hang."""
     ladder = Ladder(workspace, wanted)
     wide = Ladder(workspace, wanted._replace(chunk=WIDE_CHUNKS, tokenizer=None))
     # Whoever asks for several chunkings is choosing where to look.
@@ -73,16 +73,17 @@ def _climb_each(
     may_widen &= wanted.chunk not in (*_ONE_CHUNK, WIDE_CHUNKS)
     earlier_cases = result.cases
     for label, runner in judge.runners.items():
-        climb = last = Climb(result, judge, runner, ladder, suspect=label in hung)
+        climb = last = Climb(result, judge, runner, ladder, has_hung=label in hung)
         climb.run()
-        if may_widen and climb.may_hide_a_term():
-            last = Climb(result, judge, runner, wide, wide=True, suspect=label in hung)
+        if may_widen and climb.needs_wide_chunks():
+            last = Climb(result, judge, runner, wide, wide=True, has_hung=label in hung)
             last.run()
             result.wide_samples += last.samples
         if last.hung:
             hung.add(label)
-        faults = [each.fault for each in (climb, last) if each.fault]
-        faults = [each for each in faults if each is climb.fault or each.kind != "unsupported"]
+        faults = [climb.fault] if climb.fault else []
+        if last.fault and last.fault.kind != "unsupported":  # nobody asked for wide chunks
+            faults.append(last.fault)
         if faults:
             worst = max(faults, key=lambda fault: fault.blame == "change")
             result.faults.append((Cell(ladder.rungs[0].input.case.name, label), worst))

@@ -8,11 +8,11 @@ from feedbench.jobs.faults import Fault, faults_from_format_1
 from feedbench.result.model import Result
 from feedbench.sampling.records import Cell, Plan, Sample
 
-#: The budget is for each curve. At this one, a linear parser's curves take about a minute in all.
+#: The budget is for each curve.
 USUAL_PLAN = Plan(workloads=["standard", "hostile"], sizes=[16 << 20], chunks=["16"], budget=2.5)
 
-#: Dear feeds keep a parser to sizes at which a quadratic term is still lost among them. Wide
-#: chunks make fewer feeds, so a second look with these reaches much further.
+#: A parser with slow feeds uses up its budget at sizes where a quadratic term is still too small to
+#: see. Wide chunks make fewer feeds, so it is measured again with these and gets much further.
 WIDE_CHUNKS = "tags:512"
 
 _MOST_CHARACTERS = 1 << 40
@@ -22,11 +22,11 @@ _LEAST_SECONDS, _MOST_SECONDS = 1e-10, 1e9
 class Scaling(Result, kw_only=True):
     """Its cases are the sizes that were reached."""
 
-    wide_samples: list[Sample] = field(default_factory=list)  # of the second looks
+    wide_samples: list[Sample] = field(default_factory=list)  # in `WIDE_CHUNKS`
     faults: list[tuple[Cell, Fault]] = field(default_factory=list)  # at most one for each curve
 
     def __post_init__(self) -> None:
-        """Or a damaged file would give curves that cannot be fitted."""
+        """Refuses a damaged file, whose curves could not be fitted."""
         reached: dict[tuple[str, str, str], int] = {}
         for case in self.cases:
             ladder = case.workload, case.dialect, case.chunk
@@ -40,7 +40,7 @@ class Scaling(Result, kw_only=True):
 
 
 def from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
-    """It kept the second looks among the other samples, as round 1."""
+    """It kept the samples in wide chunks among the others, as round 1."""
     fields = faults_from_format_1(fields)
     return fields | {
         "samples": [each for each in fields["samples"] if not each["round"]],

@@ -72,7 +72,7 @@ def read_corpus(file: Path, dialects: Sequence[str] = ()) -> Corpus:
     if not rows:
         raise InputError(f"{file} has no rows")
     _refuse_parsed_text(file, rows)
-    if DEFAULT_DIALECT not in dialects:  # which a user may name for a file of nothing but drift
+    if DEFAULT_DIALECT not in dialects:  # naming it accepts a file of only malformed calls
         _refuse_another_dialect(file, rows)
     for place, row in enumerate(rows):
         if row.turn.tools is ToolLists.TO_DERIVE:
@@ -92,7 +92,7 @@ def _refuse_parsed_text(file: Path, rows: Sequence[Row]) -> None:
 
 
 def _refuse_another_dialect(file: Path, rows: Sequence[Row]) -> None:
-    """Or parsers would miss most calls, and nothing would say why. A few such rows are drift."""
+    """Otherwise parsers would miss most calls for no visible reason. A few such rows are normal."""
     assumed = [row for row in rows if row.turn.calls and not row.names_dialect]
     foreign = [row for row in assumed if _looks_foreign(row.turn)]
     if len(foreign) > len(assumed) / 2:
