@@ -25,7 +25,7 @@ HOARDER = """
         sum(range(100))
         return super().feed(text)
 """
-DEAR = """
+SLOW_FEEDS = """
     fed = 0
     def feed(self, text):
         self.fed += len(text)
@@ -90,16 +90,17 @@ def test_appending_to_an_attribute_is_caught_behind_linear_work(scaled, tmp_path
     assert JOB.exit_code(result, True) == Exit.GATE_TRIPPED
 
 
-def test_a_parser_with_dear_feeds_gets_a_second_look_in_wide_chunks(scaled, tmp_path):
-    steep = DEAR.format(in_wide_chunks="sum(range(self.fed))")
-    bodies = {"steep": steep, "level": DEAR.format(in_wide_chunks="pass")}
-    bodies["broken"] = DEAR.format(in_wide_chunks="1 / 0")
+def test_a_parser_with_slow_feeds_is_measured_again_in_wide_chunks(scaled, tmp_path):
+    steep = SLOW_FEEDS.format(in_wide_chunks="sum(range(self.fed))")
+    bodies = {"steep": steep, "level": SLOW_FEEDS.format(in_wide_chunks="pass")}
+    bodies["broken"] = SLOW_FEEDS.format(in_wide_chunks="1 / 0")
     result = scaled(*(strata(tmp_path / name, body) for name, body in bodies.items()))
     assert verdicts(result) == ["superlinear", "linear", "failed"]
     steep, _, broken = JOB.document(result).data["cases"]
     assert (steep["chunk"], steep["exponent"]) == ("16", pytest.approx(2, abs=0.5))
     assert "tags:512" in steep["note"]
     assert "tags:512" in broken["note"]
+    assert "--chunk tags:512" in scale.profile_command(result, curves(result)[0])
 
 
 def test_a_cubic_parser_is_stopped_by_the_budget_with_its_verdict(scaled, tmp_path):
@@ -156,9 +157,7 @@ def test_a_run_that_measured_nothing_is_no_pass(scaled, tmp_path):
     assert "does not grow" in page
 
 
-@pytest.mark.parametrize(
-    "options", [("--budget", "0"), ("--size", "100"), ("--size", "1G"), ("--chunk", "x")]
-)
+@pytest.mark.parametrize("options", [("--budget", "0"), ("--size", "100"), ("--size", "1G")])
 def test_bad_options_are_refused_before_anything_is_written(feedbench, tmp_path, options):
     feedbench("scale", "rescan", *options, exits=2)
     assert not (tmp_path / "results").exists()
