@@ -53,6 +53,7 @@ def test_check_says_what_the_released_version_said(feedbench, tmp_path):
     options = "-w buffered --size 256 --corpus two.jsonl --out out"
     feedbench("check", "cursor", "wrong", *options.split(), exits=3)
     stored = check.JOB.load(tmp_path / "out")
+    stored.feedbench = "0.1.0"
     stored.builds.clear()  # they name this machine's Python
     document = check.JOB.document(stored)
     assert_as_released("check", document)

@@ -99,7 +99,8 @@ def test_the_command_leads_to_the_line(feedbench, tmp_path):
     assert (heaviest["file"], heaviest["line"]) == (top["file"], top["line"])
 
 
-def test_a_system_call_is_not_blamed_for_the_work_around_it(feedbench, tmp_path):
+@pytest.mark.usefixtures("with_py_spy")
+def test_a_system_call_is_not_blamed_for_the_work_around_it(profiled, tmp_path):
     brief_call = """
         def feed(self, text):
             self.ask_the_system(), self.count()
@@ -108,8 +109,7 @@ def test_a_system_call_is_not_blamed_for_the_work_around_it(feedbench, tmp_path)
         def count(self):
             for _ in range(2000): pass
     """
-    strata(tmp_path / "own", brief_call)
-    document = json.loads(feedbench("profile", "own", "--size", "4K", "--format", "json").stdout)
+    document = found(profiled(strata(tmp_path / "own", brief_call)))
     if document["targets"][0]["profiler"] != "py-spy":
         pytest.skip(document["notes"][0])
     shares = {spot["function"]: spot["share"] for spot in document["hotspots"]}
@@ -246,6 +246,7 @@ def test_a_cached_step_is_blamed_as_a_server_pays_for_it(profiled, tmp_path, wor
     assert found(stored)["hotspots"][0]["function"] == "escape"
 
 
+# From Python 3.12 on, cProfile follows every thread.
 @pytest.mark.parametrize(
     ("body", "sampled", "blamed"),
     [

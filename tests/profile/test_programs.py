@@ -25,7 +25,7 @@ def test_a_programs_own_line_is_blamed_for_the_library_that_it_calls(feedbench, 
     project.edit(before, f"{before}\n{slow}")
     commit = project.commit()
     project.edit(slow, "// The source that is quoted must be the commit's.")
-    options = ("--size", "256K", "--out", tmp_path / "out", "--format", "json")
+    options = ("--size", "128K", "--out", tmp_path / "out", "--format", "json")
     found = json.loads(feedbench("profile", commit, *options, cwd=project.folder).stdout)
     if "perf could not record" in "".join(found["notes"]):
         pytest.skip(found["notes"][0])
@@ -36,7 +36,11 @@ def test_a_programs_own_line_is_blamed_for_the_library_that_it_calls(feedbench, 
     assert {line["file"] for line in found["lines"]} == {top["file"]}
     assert found["hotspots"][0]["file"] != top["file"]
     assert not any("passes" in spot["file"] for spot in found["hotspots"])
-    assert found["targets"][0]["profiler"] == {"rust": "perf", "go": "pprof"}[language]
+    [target] = found["targets"]
+    assert target["profiler"] == {"rust": "perf", "go": "pprof"}[language]
+    assert target["feeds"] > (128 << 10) // 16
+    assert target["most_held_back"] > 127 << 10
+    assert 128 << 10 < target["peak_allocated_bytes"] < 4 << 20
     for file in (tmp_path / "out").iterdir():
         for private in (tmp_path.name, "building/", f"{Path.home()}/"):
             assert private.encode() not in file.read_bytes(), file.name

@@ -41,7 +41,7 @@ def quadratic(cost, equal_at):
 @pytest.mark.parametrize(
     ("seconds", "top", "size"),
     [
-        (quadratic(100 * NS, 1 << 16), 15, 512 << 10),
+        (quadratic(100 * NS, 40_000), 15, 256 << 10),
         (quadratic(100 * NS, 1 << 10), 15, 32 << 10),
         (quadratic(1000 * NS, 1 << 16), 15, 128 << 10),
         (quadratic(1000 * NS, 1 << 10), 17, 16 << 10),

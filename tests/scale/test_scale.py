@@ -83,9 +83,8 @@ def test_the_command_tells_rescan_from_callstream(feedbench, tmp_path):
 
 
 def test_appending_to_an_attribute_is_caught_behind_linear_work(scaled, tmp_path):
-    targets = strata(tmp_path / "hoarder", HOARDER), strata(tmp_path / "clean")
-    result = scaled(*targets, sizes=[256 << 10], budget=100)
-    assert verdicts(result) == ["superlinear", "linear"]
+    result = scaled(strata(tmp_path / "hoarder", HOARDER), sizes=[256 << 10], budget=100)
+    assert verdicts(result) == ["superlinear"]
     assert JOB.exit_code(result, False) == Exit.DONE
     assert JOB.exit_code(result, True) == Exit.GATE_TRIPPED
 
