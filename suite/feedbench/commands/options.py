@@ -74,7 +74,10 @@ Exact = Annotated[bool, Option("--exact", help="Take no part of the plan from [t
 FormatOption = Annotated[Format, Option(help="What standard output gets.")]
 FailOnSlower = Annotated[
     bool,
-    Option("--fail-on-slower", help="Exit with 1 if any case is slower, or has lost a feature."),
+    Option(
+        "--fail-on-slower",
+        help="Exit with 1 if a case is slower, lost a feature or is worse in a --column.",
+    ),
 ]
 
 
@@ -120,7 +123,7 @@ class InputOptions:
     workload: Workloads = None
     skip: Annotated[
         list[str] | None,
-        Option(metavar="WORKLOAD", help="Leave this one out of a group; repeatable."),
+        Option(metavar="WORKLOAD", help="Leave out a workload, or WORKLOAD/DIALECT; repeatable."),
     ] = None
     dialect: Annotated[
         list[str] | None,

@@ -1,6 +1,7 @@
 """A document on standard output, and as a folder's files."""
 
 import csv
+import functools
 import io
 import json
 import os
@@ -63,15 +64,15 @@ def _text(document: Document, format_: str) -> str:
 
 def csv_text(rows: Sequence[Mapping[str, Any]]) -> str:
     text, names = io.StringIO(), list(dict.fromkeys(name for row in rows for name in row))
-    values = [[row.get(name) for name in names] for row in rows]
-    lines: list[list[Any]] = [names, *values] if rows else []
-    csv.writer(text, lineterminator="\n").writerows(map(_inert, line) for line in lines)
+    lines = [names, *(map(row.get, names) for row in rows)] if rows else []
+    csv.writer(text, lineterminator="\n").writerows(
+        [_inert(value) if isinstance(value, str) else value for value in line] for line in lines
+    )
     return text.getvalue()
 
 
-def _inert(value: Any) -> Any:
+@functools.lru_cache(maxsize=4096)  # hashes and names recur in every row
+def _inert(value: str) -> str:
     """A spreadsheet would run a cell that starts like a formula."""
-    if not isinstance(value, str):
-        return value
     text = printable(value, keep="\n\t")
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
