@@ -15,9 +15,9 @@ from typing import Any
 import msgspec
 import pyperf
 
-from feedbench.result import store
+from feedbench.result import format_1, store
 from feedbench.result.folder import slug, write_whole
-from feedbench.result.model import Result, from_format_1
+from feedbench.result.model import Result
 from feedbench.sampling.quantities import QUANTITIES
 from feedbench.sampling.records import Cell, Round, Sample
 
@@ -120,7 +120,7 @@ def _from_format_1(folder: Path, fields: dict[str, Any]) -> dict[str, Any]:
     samples, problems = _stored_rounds(folder, labels, fields.get("sample_counts"), builds)
     known = {tuple(each["cell"]): each for each in [*problems[::-1], *fields.get("problems", ())]}
     found = {"samples": samples, "problems": list(known.values()), "builds": builds}
-    return from_format_1(fields | found)
+    return format_1.upgraded(fields | found)
 
 
 def _stored_rounds(

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from msgspec import Meta, Struct
 
@@ -22,7 +22,6 @@ from feedbench.sampling.records import (
 )
 from feedbench.targets.model import Identity, Target
 from feedbench.worker.clocks import LEAST_WAIT
-from feedbench_workloads.model import DEFAULT_DIALECT
 
 # A wait in one sample of several, or in under this share, is the machine's doing: a page read in.
 _WAITING_SAMPLES = 0.25
@@ -106,23 +105,3 @@ class Result(Struct, kw_only=True):
 
 def _waited(sample: Sample) -> bool:
     return sample.waited and sample.seconds("elapsed") > sample.seconds("cpu") * (1 + LEAST_WAIT)
-
-
-def from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
-    """A stored result's fields, with its samples among them, as today's model has them."""
-    strains = {tuple(strain["cell"]): strain for strain in fields.get("strains", ())}
-    samples = []
-    for sample in fields.get("samples", ()):
-        values = {"cpu": sample["cpu"], "elapsed": sample["elapsed"]}
-        if strain := strains.pop(tuple(sample["cell"]), None):  # there was one for all rounds
-            values |= {"memory": strain["peak_bytes"], "worst-feed": strain["worst_feed"]}
-        samples.append({**sample, "values": values})
-    builds = {
-        label: {**build, "import_hash": build["source_hash"]}
-        for label, build in fields.get("builds", {}).items()
-    }
-    plan, table_size = {**fields["plan"], "dialects": [DEFAULT_DIALECT]}, None
-    if (shard := plan.get("shard")) and shard["of"] == 1:  # it only carried the table's size
-        plan["shard"], table_size = None, shard.get("table_cases") or None
-    changed = {"plan": plan, "samples": samples, "builds": builds, "table_size": table_size}
-    return {**fields, **changed, "method": "least"}
