@@ -8,7 +8,7 @@ from msgspec import Struct
 from feedbench.errors import Exit, ProblemKind
 from feedbench.report.document import Block, Notes
 from feedbench.report.wording import listed
-from feedbench.result.model import from_format_1
+from feedbench.result import format_1
 from feedbench.targets.model import Identity
 from feedbench_workloads.dialects import DEFAULT_DIALECT
 
@@ -86,4 +86,4 @@ def faults_from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
         (each["cell"], each | {"blame": "project" if each["kind"] == "unsupported" else "change"})
         for each in fields["problems"]
     ]
-    return from_format_1(fields | {"problems": []}) | {"faults": faults}
+    return format_1.upgraded(fields | {"problems": []}) | {"faults": faults}
