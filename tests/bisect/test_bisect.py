@@ -12,10 +12,15 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
+from feedbench.commands.bisect import Find
+from feedbench.errors import InputError
+from feedbench.jobs.bisect import JOB
 from feedbench.jobs.bisect.goal import Goal
 from feedbench.jobs.bisect.measurer import Bench, CommitMeasurer
 from feedbench.jobs.bisect.measuring import bisect
+from feedbench.jobs.bisect.step import Answer, step
 from feedbench.progress import Progress
+from feedbench.report import markdown
 from feedbench.sampling.records import Plan
 from feedbench.targets.commits import Commits
 from feedbench.targets.git import Repository
@@ -90,16 +95,16 @@ def test_it_names_the_commit_and_touches_nothing(feedbench, tmp_path):
     assert json.loads(feedbench("report", out, "--format", "json").stdout) == found
 
 
-def test_a_speed_up_names_nobody_unless_it_is_sought(feedbench, repository):
+def test_a_speed_up_names_nobody_unless_it_is_sought(repository):
     made = commits(repository, SLOW, FAST)
-    done = feedbench("bisect", made[0], "HEAD", *QUICK)
-    assert "no commit is named" in done.stdout and "--find faster" in done.stdout
+    said = markdown.render(JOB.document(search(repository, made[0])))
+    assert "no commit is named" in said and "--find faster" in said
     assert search(repository, made[0], goal=Goal.FASTER).first_bad == made[1]
 
 
-def test_wrong_output_is_sought_unasked(feedbench, repository):
+def test_wrong_output_is_sought_unasked(repository):
     made = commits(repository, FAST, FAST, WRONG, WRONG)
-    found = json.loads(feedbench("bisect", made[0], "HEAD", *QUICK, "--format", "json").stdout)
+    found = JOB.document(search(repository, made[0])).data
     assert (found["find"], found["first_bad"]) == ("wrong", made[2])
     assert found["explain"].startswith(f"feedbench check {made[1][:12]} {made[2][:12]}")
 
@@ -239,19 +244,24 @@ def test_a_shallow_clone_gets_the_command_that_mends_it(feedbench, tmp_path):
 
 def test_bad_calls(feedbench, repository):
     made = commits(repository, FAST, BROKEN)
-    for ends, exits, cause in [
-        ((made[0], made[0]), 2, "the same commit"),
-        ((made[1], made[0]), 2, "swap them"),
-        (("", "HEAD"), 2, "empty"),
-        (("nowhere", "HEAD"), 2, "'nowhere' is no commit"),
-        ((made[0], made[1]), 3, "a_missing_module"),
+    for good, bad, cause in [
+        (made[0], made[0], "the same commit"),
+        (made[1], made[0], "swap them"),
+        ("", "HEAD", "empty"),
+        ("nowhere", "HEAD", "'nowhere' is no commit"),
     ]:
-        assert cause in feedbench("bisect", *ends, *QUICK, exits=exits).stderr
+        with bench(repository) as own, pytest.raises(InputError, match=cause):
+            bisect(own, good, bad)
+    assert "a_missing_module" in feedbench("bisect", *made, *QUICK, exits=3).stderr
+
+
+def test_the_command_offers_every_goal():
+    assert list(Find) == list(Goal)
 
 
 def test_git_bisect_run(repository):
-    made = commits(repository, FAST, FAST, BROKEN, FAST, SLOW, SLOW)
-    repository.git("bisect", "start", made[5], made[0])
+    made = commits(repository, FAST, FAST, BROKEN, FAST, SLOW)
+    repository.git("bisect", "start", made[4], made[0])
     said = repository.git("bisect", "run", sys.executable, "-m", "feedbench", "bisect-step", *QUICK)
     assert f"{made[4]} is the first bad commit" in said
     assert f"git bisect skip {made[2]}" in repository.git("bisect", "log")
@@ -259,10 +269,12 @@ def test_git_bisect_run(repository):
 
 def test_a_step_by_itself(feedbench, repository):
     made = commits(repository, FAST, FAST, BROKEN, SLOW)
-    for commit, exits in zip(made[1:], (0, 125, 1), strict=True):
-        repository.git("checkout", "-q", commit)
-        feedbench("bisect-step", made[0], *QUICK, exits=exits)
+    with bench(repository) as own:
+        for commit, answer in zip(made[1:], (Answer.GOOD, Answer.SKIP, Answer.BAD), strict=True):
+            repository.git("checkout", "-q", commit)
+            assert step(own, made[0], None, None) is answer
+        with pytest.raises(InputError, match="nothing to bisect"):
+            step(own, made[0], made[1], None)
     # Git must stop, and not take these for a bad commit.
     assert "No such option" in feedbench("bisect-step", "--sise", "1K", exits=128).stderr
     assert "name GOOD" in feedbench("bisect-step", *QUICK, exits=128).stderr
-    assert "nothing to bisect" in feedbench("bisect-step", *made[:2], *QUICK, exits=128).stderr

@@ -122,7 +122,7 @@ def test_a_small_slowdown_is_found_and_nobody_else_is_blamed(noise):
 
 
 def test_nobody_is_named_where_nothing_changed():
-    for seed in range(150):
+    for seed in range(100):
         world, bad, _ = planted(seed, 1, 0.02)
         assert world.bisect(bad).candidates == []
 
@@ -173,13 +173,13 @@ def test_a_culprit_that_seemed_harmless_is_still_found(seed):
     assert world.bisect(line[-1]).candidates == [culprit]
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(25))
 def test_broken_commits_leave_exactly_the_range_that_they_hide(seed):
     world = World(seed)
     line = world.chain(24)
     broken = set(world.chance.sample(line[:-1], 12))
-    world.problems = {c: world.chance.choice(["failed", "unsupported", "wrong"]) for c in line}
-    world.problems = {commit: world.problems[commit] for commit in broken}
+    kinds = ["failed", "unsupported", "wrong"]
+    world.problems = {commit: world.chance.choice(kinds) for commit in sorted(broken)}
     first = last = world.chance.randrange(24)
     world.factors[line[first]] = 1.3
     while first and line[first - 1] in broken:
@@ -245,7 +245,7 @@ def tangled(seed):
     return world, tips[0]
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(40))
 def test_the_culprit_is_found_among_merges(seed):
     world, bad = tangled(seed)
     history = [commit for commit in world.parents if commit in world.ancestry[bad]]

@@ -22,7 +22,7 @@ def clone(tmp_path):
     return repository
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def night():
     """Makes up the record of a day in January."""
 

@@ -17,7 +17,7 @@ from feedbench.jobs.bisect.model import Change
 from feedbench.jobs.history import JOB as HISTORY
 from feedbench.jobs.history.folder import FolderHistory
 from feedbench.jobs.history.model import Site, in_order
-from feedbench.jobs.nightly import JOB, backfill, blame, checks
+from feedbench.jobs.nightly import JOB, backfill, checks, tonight
 from feedbench.jobs.nightly.measuring import Request, run_night
 from feedbench.jobs.nightly.model import Regression
 from feedbench.jobs.nightly.regressions import open_regressions
@@ -119,8 +119,7 @@ def project(clone, tmp_path, monkeypatch):
     # These are slow, and have tests of their own.
     monkeypatch.setattr(planning, "find_reach", lambda *_: None)
     monkeypatch.setattr(checks, "output_failures", lambda *_: [])
-    for module in (blame, checks, backfill):
-        monkeypatch.setattr(module, "write_document", lambda *_: None)
+    monkeypatch.setattr(tonight, "write_document", lambda *_: None)
     return made
 
 

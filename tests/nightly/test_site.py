@@ -1,5 +1,6 @@
 import csv
 import json
+import math
 import os
 import shutil
 import subprocess
@@ -72,15 +73,16 @@ def regression(found_on):
     return Regression("step", found_on.key, change, change, [CULPRIT])
 
 
-@pytest.fixture
-def site(tmp_path, night):
+@pytest.fixture(scope="module")
+def site(tmp_path_factory, night):
     """Five nights on two platforms. Linux regresses on the third."""
     nights = []
     for day in range(1, 6):
         slow = {"ratio": 1.3, "regressions": [regression(night(3))]} if day >= 3 else {}
         nights += night(day, workload=WORKLOAD, **slow), night(day, "Windows", workload=WORKLOAD)
-    write_document(tmp_path / "site", history.JOB.document(Site(nights, URL)))
-    return tmp_path / "site"
+    folder = tmp_path_factory.mktemp("published") / "site"
+    write_document(folder, history.JOB.document(Site(nights, URL)))
+    return folder
 
 
 def attention(*nights):
@@ -105,7 +107,7 @@ def test_a_reader_gets_from_the_overview_to_the_culprit_in_a_browser(site, tmp_p
         --virtual-time-budget=20000 --dump-dom""".split()  # noqa: SIM905
     if hasattr(os, "geteuid") and os.geteuid() == 0:
         options.append("--no-sandbox")  # it will not start as root otherwise
-    visitor = write(tmp_path / "visitor.html", VISITOR)
+    visitor = write(site.parent / "visitor.html", VISITOR)
     command = [chromium, *options, f"--user-data-dir={tmp_path / 'profile'}", visitor.as_uri()]
     done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=180, check=True)
     seen = json.loads(Page(done.stdout).text_by_tag["pre"])
@@ -199,6 +201,18 @@ def test_the_reports(night):
     assert_golden(GOLDEN / "history.md", markdown.render(site))
 
 
+def test_labels_leave_out_a_parsers_default_chunking(night):
+    def labels(*chunks):
+        slow = night(1, ratio=1.3, regressions=[regression(night(1))])
+        slow.rows = [replace(r, case=replace(r.case, chunk=c)) for r in slow.rows for c in chunks]
+        documents = nightly.JOB.document(slow), history.JOB.document(Site([slow]))
+        legend = Trends([[slow]], ["Linux"], str).figure("buffered", "qwen-xml").legends[0]
+        return [*map(markdown.render, documents), " ".join(t.get_text() for t in legend.texts)]
+
+    assert not any("chunks" in text for text in labels("tags:16"))
+    assert all("chunks: tags" in text for text in labels("16", "tags:16"))
+
+
 def test_a_summary_stays_under_githubs_limit(night, tmp_path):
     summary = write(tmp_path / "summary.md", "x" * ((1 << 20) - 1500))
     HistoryOptions(summary=summary).post(nightly.JOB.document(in_every_dialect(night)))
@@ -215,3 +229,13 @@ def test_a_plot_shows_milliseconds_and_whole_intervals(night):
     )
     assert ratios.get_ylim()[0] < 0.2 and ratios.get_ylim()[1] > 5
     assert list(times.lines[0].get_ydata()) == [4, 40]
+
+
+def test_a_plot_marks_a_missed_night_and_a_moved_anchor(night):
+    moved = night(3, anchor=Commit("a" * 40, "Later"))
+    trends = Trends([[night(1)], [night(2, "Windows")], [moved]], ["Linux", "Windows"], str)
+    figure = trends.figure("buffered", "qwen-xml")
+    line, anchor_moved = figure.axes[2].lines  # Linux's milliseconds
+    assert list(line.get_ydata()) == pytest.approx([4, math.nan, 4], nan_ok=True)
+    assert list(anchor_moved.get_xdata()) == [1.5, 1.5]
+    assert [text.get_text() for text in figure.legends[0].get_texts()] == ["32 KiB", "anchor moved"]

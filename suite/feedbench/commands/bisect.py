@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 
 
 class Find(StrEnum):
+    """The values of `Goal`, which is too slow to import for `--help`."""
+
     SLOWER = "slower"
     FASTER = "faster"
     MEMORY = "memory"
@@ -131,7 +133,7 @@ def _plan(
 
 
 def _free_for_resuming(out: Path) -> None:
-    """A folder that holds only an unfinished search is taken again. The journal has its samples."""
+    """Empty a folder that holds only an unfinished search, whose samples are in the journal."""
     from feedbench.jobs.bisect import JOB
     from feedbench.result import store
     from feedbench.result.folder import release_folder

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from feedbench.analysis.comparison import comparisons
-from feedbench.jobs.bisect.goal import PLAIN, Goal
+from feedbench.jobs.bisect.goal import OBVIOUS, Goal
 from feedbench.jobs.bisect.levels import levels, shares, verdicts
 from feedbench.jobs.bisect.model import Bisection, Change, Commit, Culprit, Trail
 from feedbench.jobs.bisect.wording import (
@@ -40,7 +40,7 @@ from feedbench.sampling.records import Case
 from feedbench.units import count
 from feedbench_workloads import WORKLOADS
 
-_MOST = 0.75  # a lone culprit's share is shown only if it is less
+_NEARLY_ALL = 0.75  # a lone culprit's share is shown only if it is less
 _FIRSTS = {Goal.SLOWER: "First slow commit", Goal.FASTER: "First fast commit"}
 
 
@@ -80,7 +80,7 @@ def _outcome(found: Bisection) -> Text:
 
 
 def _case(found: Bisection, case: Case, joint: str = " at ") -> str:
-    """With its chunking only where the user named several."""
+    """The case's label, with its chunking only where the user named several."""
     return case_label(case, "16" if found.plan.chunks[1:] else case.chunk, joint)
 
 
@@ -89,7 +89,7 @@ def _change(goal: Goal, change: Change) -> Text:
         return [wording.verdict(goal.value), f" ({change.fault or 'it no longer streams'})"]
     judged = replace(change, verdict="faster" if goal is Goal.FASTER else "slower")
     notes = [f"The later commit's output is wrong: {change.fault}"] if change.fault else []
-    notes += [] if change.low else ["From a single round, which was enough to follow it."]
+    notes += [] if change.low else ["It was measured in a single round, so it has no interval."]
     figures = figures_text(change, goal.quantity)
     return [change_text(judged, goal.quantity), marked(notes), f", {figures}" if figures else ""]
 
@@ -99,7 +99,7 @@ def _culprit(found: Bisection, trail: Trail, culprit: Culprit) -> list[Block]:
     if culprit.gradual and len(commits) > 1:
         heading = f"Spread over {len(commits):,} commits, none of which stands out"
     elif len(commits) > 1:
-        heading = f"One of {len(commits):,} commits; skipped ones hide which"
+        heading = f"One of {len(commits):,} commits, some of which could not be measured"
     elif commits == [found.first_bad]:
         heading = _FIRSTS.get(goal, f"First commit that is {goal.words}")
     else:
@@ -108,7 +108,7 @@ def _culprit(found: Bisection, trail: Trail, culprit: Culprit) -> list[Block]:
     where = f", on {_case(found, trail.case)}" if len(found.trails) > 1 else ""
     text: list[Text] = [f"Against {against}{where}: ", _change(goal, culprit.change)]
     share = _share(found, trail, culprit)
-    if share is not None and (len(trail.culprits) > 1 or share < _MOST):
+    if share is not None and (len(trail.culprits) > 1 or share < _NEARLY_ALL):
         text.append(f"; {share:.0%} of the whole change")
     others = [
         (each, other)
@@ -119,7 +119,7 @@ def _culprit(found: Bisection, trail: Trail, culprit: Culprit) -> list[Block]:
     if others:
         text.append(f". It also shows on {count(len(others), 'other case')}")
         largest, other = max(others, key=lambda pair: pair[0].amount)
-        if largest.amount > culprit.amount + PLAIN:
+        if largest.amount > culprit.amount + OBVIOUS:
             text += [f", most on {_case(found, other.case)}: ", _change(goal, largest.change)]
     listed = [commit_text(Commit(c, found.subjects.get(c, "")), length=12) for c in commits]
     return [Heading(heading), Notes(shortened(listed)), Paragraph([text, "."])]
@@ -192,14 +192,15 @@ def _explaining_command(found: Bisection) -> str | None:
         return None
     (trail, culprit), plan = found.leading, found.plan
     case, commits = trail.case, [commit[:12] for commit in culprit.span]
-    files = [name for name in plan.workloads if name.endswith(".py")]
+    if case.is_recorded:
+        workloads = []
+    elif case.workload in WORKLOADS:
+        workloads = [case.workload]
+    else:
+        workloads = [name for name in plan.workloads if name.endswith(".py")]
     own = replace(
         USUAL_PLAN,
-        workloads=[]
-        if case.is_recorded
-        else [case.workload]
-        if case.workload in WORKLOADS
-        else files,
+        workloads=workloads,
         sizes=USUAL_PLAN.sizes if case.is_recorded else [case.size],
         chunks=[case.chunk] if plan.chunks else [],
         dialects=[case.dialect],

@@ -14,8 +14,8 @@ from feedbench.result.model import Result
 from feedbench.sampling.quantities import QUANTITIES, TIME
 from feedbench.sampling.records import Case, Plan
 
-#: A change so large that a single sample shows on which side of it a commit lies.
-PLAIN = math.log(2)
+#: The log of a ratio so large that one sample shows on which side of the change a commit lies.
+OBVIOUS = math.log(2)
 
 
 class Goal(StrEnum):
@@ -28,7 +28,7 @@ class Goal(StrEnum):
 
     @property
     def is_measured(self) -> bool:
-        """Else it is a verdict on the output."""
+        """Whether it is a change in a figure, rather than in the output."""
         return self not in (Goal.WRONG, Goal.LOST)
 
     @property
@@ -37,7 +37,7 @@ class Goal(StrEnum):
 
     @property
     def words(self) -> str:
-        """What a commit that shows it is."""
+        """To follow "the first commit that is"."""
         return _WORDS.get(self, self.value)
 
     @property
@@ -54,7 +54,7 @@ class Goal(StrEnum):
         return max(plan.margin, defined.least_margin if defined else 0)
 
     def comparisons(self, result: Result) -> list[Comparison]:
-        """A measured goal is judged by the figures alone, since old faults may differ too."""
+        """For a measured goal, verdicts rest on the figures alone, even if both are wrong."""
         found = comparisons(result, self.quantity)
         return [self._by_figures(c, result.plan) for c in found] if self.is_measured else found
 
@@ -62,26 +62,27 @@ class Goal(StrEnum):
         sought = "slower" if self in (Goal.MEMORY, Goal.RETAINED) else self.value
         return [each for each in self.comparisons(result) if each.verdict == sought]
 
-    def is_plain(self, comparison: Comparison) -> bool:
-        """Enough for a lead, though not for naming a commit."""
+    def is_obvious(self, comparison: Comparison) -> bool:
+        """Whether one round is enough to follow the case. Naming a commit takes more."""
         found = comparison.estimate
-        return bool(self.is_measured and found and self.toward(found.ratio) > PLAIN)
+        return bool(self.is_measured and found and self.toward(found.ratio) > OBVIOUS)
 
-    def follows(self, comparison: Comparison) -> bool:
-        """The time of a parser that has gone wrong means nothing."""
+    def can_follow(self, comparison: Comparison) -> bool:
+        """Not if the output has gone wrong, since the parser may then be leaving out work."""
         gone_wrong = fault_of(comparison.after) and not fault_of(comparison.before)
         return not (gone_wrong and self.is_measured)
 
     def obstacles(self, result: Result, has_old_fault: bool) -> dict[str, str]:
-        """The commits in a measurement of one case that can say nothing, with the reason.
+        """The commits in a measurement of one case that must be skipped, with the reason.
 
-        Where the ends are right, a wrong parser may be skipping work, and its time means nothing.
+        A commit with wrong output is timed only if GOOD's output is wrong too.
         """
 
         def tolerated(timing: Timing) -> bool:
             if self.is_measured:
                 return has_old_fault and bool(timing.measured)
-            return fault_kind(timing) in ("wrong", "unsupported" if self is Goal.LOST else "")
+            kind = fault_kind(timing)
+            return kind == "wrong" or (kind == "unsupported" and self is Goal.LOST)
 
         return {
             timing.target: f"{fault_kind(timing)}: {fault_of(timing)}"
@@ -107,7 +108,7 @@ class Goal(StrEnum):
 _WORDS = {
     Goal.MEMORY: "higher in peak memory",
     Goal.RETAINED: "higher in retained memory",
-    Goal.LOST: "short of a feature",
+    Goal.LOST: "missing a feature",
 }
 
 
@@ -117,7 +118,7 @@ def fault_of(timing: Timing) -> str | None:
 
 
 def fault_kind(timing: Timing) -> str:
-    """Of one that has a fault."""
+    """Only for a timing that `fault_of` gives a reason for."""
     return timing.problem.kind if timing.problem else "wrong"
 
 
@@ -127,7 +128,7 @@ def asked_name(case: Case) -> str:
 
 
 def _timed(timing: Timing) -> Timing:
-    """With a median, even if its output is wrong."""
+    """The same timing, given a median even if its output is wrong."""
     if timing.median or not timing.measured:
         return timing
     return replace(timing, median=statistics.median(timing.measured.values()))

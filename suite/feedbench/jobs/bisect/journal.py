@@ -18,7 +18,7 @@ from feedbench.sampling.records import Case
 
 class Journal:
     def __init__(self, search: object) -> None:
-        """`search` is all that tells this search from another."""
+        """`search` holds everything that identifies this search, and names its file."""
         name = hashlib.sha256(msgspec.json.encode(search)).hexdigest()[:32]
         self._file = platformdirs.user_cache_path("feedbench") / "bisect" / f"{name}.json"
         self._done: list[Result] = []

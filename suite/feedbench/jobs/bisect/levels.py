@@ -8,9 +8,9 @@ import numpy as np
 from feedbench.jobs.bisect.goal import Goal, asked_name
 from feedbench.jobs.bisect.model import Bisection, Trail
 
-# How much a figure counts outside the measurement that took it, where the machine's pace differed.
+# The weight of a figure that is compared across measurements, between which the machine varied.
 _UNPAIRED_WEIGHT = 0.1
-_OVERALL_ROUNDS = 4  # the fewest that show a change
+_OVERALL_ROUNDS = 4  # the weight of GOOD against BAD: the fewest rounds that give a verdict
 
 
 def levels(found: Bisection, trail: Trail) -> dict[str, float]:

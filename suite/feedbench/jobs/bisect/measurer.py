@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from operator import attrgetter
 
 from msgspec.structs import replace
 
@@ -25,7 +24,7 @@ from feedbench.targets.commits import Commits
 from feedbench.targets.model import Target
 from feedbench.targets.workspace import Workspace
 
-_RECENT_STEPS = 3  # by which the time left is judged
+_RECENT_STEPS = 3  # the time left is estimated from these
 
 
 @dataclass(frozen=True)
@@ -126,9 +125,8 @@ class CommitMeasurer:
             raise UnmeasurableError(commit, reason) from error
 
     def _input(self, case: Case) -> Input:
-        if case.name not in self._input_by_case:  # a slow end has made it smaller
-            kind = attrgetter("workload", "chunk", "dialect")
-            like = next(i for i in self._input_by_case.values() if kind(i.case) == kind(case))
+        if case.name not in self._input_by_case:  # it was made smaller for a slow GOOD or BAD
+            like = next(i for i in self._input_by_case.values() if i.case.family == case.family)
             smaller = like.wanted._replace(size=case.size)
             self._input_by_case[case.name] = Input(self._bench.workspace, smaller)
         return self._input_by_case[case.name]

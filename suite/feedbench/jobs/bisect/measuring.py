@@ -85,8 +85,8 @@ def with_columns_for(goal: Goal | None, bench: Bench) -> Bench:
 
 
 def require_comparable(ends: Result, goal: Goal) -> None:
-    """A broken end must not pass for "no difference"."""
-    if any(each.estimate and goal.follows(each) for each in comparisons(ends)):
+    """Raise if no case could be timed on both ends, which must not pass for "no difference"."""
+    if any(each.estimate and goal.can_follow(each) for each in comparisons(ends)):
         return
     sides = [side for each in comparisons(ends) for side in (each.after, each.before)]
     broken = [side for side in sides if side.problem] or sides
@@ -100,7 +100,7 @@ def require_comparable(ends: Result, goal: Goal) -> None:
 
 
 def _commits_between(repository: Repository, good: str, bad: str) -> list[str]:
-    """Refuses ends with no whole history between them."""
+    """Oldest first. Refuses ends that lack a whole history between them."""
     fork, parents = repository.fork(good, bad), repository.parents_since(good, bad)
     if good == bad:
         raise InputError("GOOD and BAD are the same commit")

@@ -10,7 +10,7 @@ from feedbench.jobs.bisect.goal import Goal, asked_name, fault_of
 from feedbench.result.model import Result
 from feedbench.sampling.records import Case, Plan
 
-#: A change under this part of the largest is listed, but is not what the search was about.
+#: A change smaller than this share of the largest is listed, but is never the first bad commit.
 MINOR = 0.2
 
 Hash = Annotated[str, Meta(pattern=r"\A[0-9a-f]{40,64}\Z")]
@@ -28,7 +28,7 @@ class Commit(Struct, frozen=True):
 
 
 class Change(Struct, frozen=True, omit_defaults=True):
-    """One commit over an earlier one, on one case, both measured together."""
+    """One commit against an earlier one, on one case, both measured together."""
 
     since: Hash
     verdict: Verdict
@@ -51,7 +51,7 @@ class Change(Struct, frozen=True, omit_defaults=True):
         return cls(since, comparison.verdict, *figures, size, fault_of(after))
 
     def amount(self, goal: Goal) -> float:
-        """How much it holds of a goal that it shows. What is not measured is all or nothing."""
+        """Its log ratio in the goal's direction, or 1 for a goal that has no figure."""
         return goal.toward(self.ratio) if goal.is_measured and self.ratio else 1.0
 
 
@@ -61,8 +61,8 @@ class Culprit(Struct, frozen=True):
     commits: Annotated[list[Hash], Meta(min_length=1)]
     until: Hash
     change: Change  # across those commits
-    amount: Annotated[float, Meta(gt=-99, lt=99)]  # of a merge, what its branch leaves unexplained
-    gradual: bool = False  # else, several commits are hidden by ones that could not be measured
+    amount: Annotated[float, Meta(gt=-99, lt=99)]  # as Change.amount; a merge's omits its branch
+    gradual: bool = False  # many small changes, rather than one that skipped commits hide
 
     @property
     def span(self) -> tuple[str, str]:
@@ -75,7 +75,7 @@ class Trail(Struct):
     case: Case  # at the size that both ends could run
     overall: Change
     has_old_fault: bool = False  # GOOD's output is wrong too
-    searched: bool = False  # else, only other cases' culprits were tried on it
+    searched: bool = False  # False if only other cases' culprits were tried on it
     culprits: list[Culprit] = []  # oldest first
     skipped: dict[str, str] = {}  # commits, with the reason
 
@@ -117,7 +117,7 @@ class Bisection(Struct, kw_only=True):
 
     @property
     def leading(self) -> tuple[Trail, Culprit] | None:
-        """The earliest change that matters on some case."""
+        """The earliest change that is not minor."""
         every = [culprit for trail in self.trails for culprit in trail.culprits]
         largest = max((culprit.amount for culprit in every), default=0)
         major = {culprit.span for culprit in every if culprit.amount >= MINOR * largest}
@@ -141,6 +141,6 @@ class Bisection(Struct, kw_only=True):
         return {self.good, self.bad, *measured, *trail.skipped}
 
     def tried_on(self, trail: Trail) -> list[str]:
-        """Oldest first."""
+        """The commits of `tried`, oldest first."""
         tried = self.tried(trail)
         return [commit for commit in self.subjects if commit in tried]

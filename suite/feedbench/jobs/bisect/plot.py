@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from feedbench.jobs.bisect.goal import Goal
 from feedbench.jobs.bisect.levels import levels, verdicts
 from feedbench.jobs.bisect.model import Bisection, Trail
-from feedbench.jobs.bisect.wording import case_label
+from feedbench.jobs.bisect.wording import case_label, usual_chunk_of
 from feedbench.jobs.compare.cells import unit_of
 from feedbench.report.drawing import GREY, INK, VERDICT_COLOURS, RowChart, across, log_ticks
 from feedbench.report.wording import factor
@@ -15,7 +15,11 @@ from feedbench.report.wording import factor
 def commits_figure(found: Bisection, trail: Trail) -> Figure:
     goal, commits = found.goal, found.tried_on(trail)
     rows = [f"{commit[:8]} {found.subjects[commit]}" for commit in commits]
-    chart = RowChart(f"{case_label(trail.case)}, oldest commit first", rows, right=1.35)
+    chart = RowChart(
+        f"{case_label(trail.case, usual_chunk_of([trail.case]))}, oldest commit first",
+        rows,
+        right=1.35,
+    )
     axes, colour = chart.panels[0], VERDICT_COLOURS["faster" if goal is Goal.FASTER else "slower"]
     places = _scale(axes, found, trail)
     points = {

@@ -13,7 +13,7 @@ from itertools import pairwise
 from typing import Protocol
 
 from feedbench.jobs.bisect import stopping
-from feedbench.jobs.bisect.goal import PLAIN, Goal
+from feedbench.jobs.bisect.goal import OBVIOUS, Goal
 from feedbench.jobs.bisect.model import Change, Culprit, Trail
 from feedbench.pipeline import StoppingRule
 from feedbench.result.model import Result
@@ -22,8 +22,8 @@ from feedbench.sampling.records import Case
 #: Commits, each a parent of the next.
 Line = Sequence[str]
 
-_NEGLIGIBLE = 0.1  # of the whole change
-_MAX_MISSES = 3  # culprits proposed in vain, one within another, before a change counts as gradual
+_NEGLIGIBLE = 0.1  # the share of the whole change that may stay unexplained
+_MAX_MISSES = 3  # after this many nested halvings that confirm nobody, a change is gradual
 
 
 class History(Protocol):
@@ -90,10 +90,12 @@ class Search:
         return self._confirmed(self._search_branch(good, bad)[0])
 
     def _confirmed(self, found: list[Culprit]) -> list[Culprit]:
-        """Each look for another culprit may find noise, so a small one must show twice."""
+        """Where there are several culprits, a small one may be noise and must show again."""
         if len(found) < 2:
             return found
-        return [each for each in found if each.amount > PLAIN or self._change(*each.span)] or found
+        return [
+            each for each in found if each.amount > OBVIOUS or self._change(*each.span)
+        ] or found
 
     def _examine(self, line: Line, misses: int) -> list[Culprit]:
         """The culprits in a line that may hold none."""
@@ -117,7 +119,7 @@ class Search:
         return self._without_culprit(line, found)
 
     def _explains(self, found: list[Culprit], change: Change) -> bool:
-        """Too much is no explanation either: a speed-up may then hide another slowdown."""
+        """Whether the culprits add up to the change. An excess may hide yet another culprit."""
         rest = change.amount(self._goal) - sum(culprit.amount for culprit in found)
         return bool(found) and abs(rest) < self._negligible
 
@@ -131,7 +133,7 @@ class Search:
         return [self._culprit(line, change, gradual=True)]
 
     def _propose(self, line: Line) -> tuple[int, int, Change | None]:
-        """The places around the likeliest culprit, and the change across it if that holds."""
+        """The places just before and at the likeliest culprit, and its change if confirmed."""
         suspects = self._measurer.suspects(self._trail.case, _parent_by_commit(line))
         places = [place for place in range(1, len(line)) if line[place] in suspects]
         while True:
@@ -139,7 +141,7 @@ class Search:
             step = self._change(line[before], line[after])
             if not places or not self._skipped.keys() & {line[before], line[after]}:
                 return before, after, step
-            places = []  # it was broken by a commit that seemed harmless, so trust none
+            places = []  # a commit that was no suspect broke the parser, so suspect them all
 
     def _narrow(self, line: Line, places: Sequence[int]) -> tuple[int, int]:
         """Halve the suspects at these places until one is left, or none can be told apart."""
@@ -157,7 +159,7 @@ class Search:
     def _changed_by(self, low: str, middle: str, high: str) -> bool:
         """Whether most of the change between the outer two is there at the middle one."""
         figures, toward = self._figures, self._goal.toward
-        if {low, high} <= figures.keys() and toward(figures[high] / figures[low]) > PLAIN:
+        if {low, high} <= figures.keys() and toward(figures[high] / figures[low]) > OBVIOUS:
             self._measure([middle], lambda _: (), looks=[1])
             if middle in figures:
                 return toward(figures[middle] ** 2 / (figures[low] * figures[high])) > 0
@@ -168,7 +170,7 @@ class Search:
         return bool(result and stopping.changed_by_middle(self._goal, result))
 
     def _middle(self, line: Line, places: Sequence[int]) -> int | None:
-        """Where to cut: amid the longest run of suspects that has no known broken commit."""
+        """The next place to measure: the middle of the longest run of unskipped suspects."""
         runs: list[list[int]] = [[]]
         for place in places[:-1]:
             if line[place] in self._skipped:
@@ -196,7 +198,7 @@ class Search:
         return [*found, Culprit([*unseen, merge], merge, step, rest)]
 
     def _search_branch(self, main: str, tip: str) -> tuple[list[Culprit], list[str]]:
-        """Its culprits, and the commits at its ends that cannot be compared with anything."""
+        """The branch's culprits, and the commits at its ends that could not be measured."""
         fork = self._history.fork(main, tip)
         whole = line = line_between(self._history, fork, tip) if fork else []
         found: list[Culprit] = []
@@ -216,7 +218,7 @@ class Search:
             parents = {commit: own[0] for commit, own in everything.items() if own}
             parents |= _parent_by_commit(line)
             suspects = self._measurer.suspects(self._trail.case, parents)
-            # With a lone suspect too: to name a commit, it must be measured against its parent.
+            # A lone suspect was not measured against its parent, so the whole range stays.
             commits = [c for c in everything if c in suspects or len(suspects) < 2]
         return Culprit(commits, line[-1], change, change.amount(self._goal), gradual)
 

@@ -10,7 +10,7 @@ from feedbench.jobs.bisect.goal import Goal
 from feedbench.result.model import Result
 from feedbench.sampling.records import Cell
 
-# Placing a commit may be hasty, since a wrong turn is found out when its culprit is confirmed.
+# Few rounds will do for halving, since a wrong turn is caught when the culprit is confirmed.
 PLACING_LOOKS = (2, 4, 6, 8, 10, 14, 18)
 _PLACING_ERROR_RATE = 0.05
 
@@ -21,29 +21,30 @@ def looks_at(goal: Goal, cases: int) -> Sequence[int]:
 
 
 def until_shown(goal: Goal, result: Result, least: float) -> Collection[Cell]:
-    """Does any case show the goal? Samples those that may hold `least` of it, until one does."""
+    """Sample until one case shows the goal, or none can have changed by the log ratio `least`."""
     return () if goal.shown_in(result) else until_each_shown(goal, result, least)
 
 
 def until_one_leads(goal: Goal, result: Result) -> Collection[Cell]:
-    """As `until_shown`, but of the cases that have plainly changed only the quickest goes on."""
-    if any(map(goal.follows, goal.shown_in(result))):
+    """Like `until_shown`, but where cases have obviously changed, samples only the quickest."""
+    if any(map(goal.can_follow, goal.shown_in(result))):
         return ()
     wanted = until_each_shown(goal, result)
     seconds = {
         c.after.cell: (c.before.median or 0) + (c.after.median or 0) for c in comparisons(result)
     }
-    plain = [
+    obvious = [
         each
         for each in goal.comparisons(result)
-        if goal.is_plain(each) and goal.follows(each) and each.after.cell in wanted
+        if goal.is_obvious(each) and goal.can_follow(each) and each.after.cell in wanted
     ]
-    if quickest := min(plain, key=lambda each: seconds[each.after.cell], default=None):
+    if quickest := min(obvious, key=lambda each: seconds[each.after.cell], default=None):
         return {quickest.before.cell, quickest.after.cell}
     return wanted
 
 
 def until_each_shown(goal: Goal, result: Result, least: float = 0) -> Collection[Cell]:
+    """Sample each case until it has a verdict, or cannot have changed by the log ratio `least`."""
     least, within_budget = max(least, math.log1p(goal.margin(result.plan))), _affordable(result)
 
     def may_show(found: Estimate) -> bool:
@@ -60,14 +61,14 @@ def until_each_shown(goal: Goal, result: Result, least: float = 0) -> Collection
 
 
 def until_placed(goal: Goal, result: Result) -> Collection[Cell]:
-    """Which end is the middle one of three commits nearer to?"""
+    """Sample three commits until it is clear which end the middle one is nearer to."""
     middle, last = goal.comparisons(result)
     timed = goal.is_measured and middle.measured and last.after.cell in _affordable(result)
     if not (timed and last.measured):
         return ()
     _, low, high = _lean(middle, last)
     whole = goal.toward(last.measured.ratio)
-    # An interval that is narrow beside the change, yet includes 1, has both halves changing.
+    # A narrow interval around 1 means that both halves changed, so either may be searched.
     if low and high and (low > 1 or high < 1 or math.log(high / low) < whole):
         return ()
     return {middle.before.cell, middle.after.cell, last.after.cell}
@@ -86,6 +87,6 @@ def _affordable(result: Result) -> set[Cell]:
 
 
 def _lean(middle: Comparison, last: Comparison) -> Estimate:
-    """The change up to the middle, over the change after it."""
+    """The change up to the middle commit, divided by the change after it."""
     rounds = zip(middle.log_ratios, last.log_ratios, strict=False)
     return estimate([early - (whole - early) for early, whole in rounds], _PLACING_ERROR_RATE)

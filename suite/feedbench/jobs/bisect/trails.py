@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from feedbench.analysis.comparison import Comparison
 from feedbench.jobs.bisect import stopping
-from feedbench.jobs.bisect.goal import PLAIN, Goal, asked_name
+from feedbench.jobs.bisect.goal import OBVIOUS, Goal, asked_name
 from feedbench.jobs.bisect.model import MINOR, Bisection, Change, Culprit, Trail
 from feedbench.jobs.bisect.search import History, Measurer, Search
 from feedbench.result.model import Result
@@ -15,9 +15,8 @@ from feedbench.sampling.records import Cell
 
 #: What is sought where the user does not say: the first of these that the ends show.
 USUAL_GOALS = (Goal.SLOWER, Goal.WRONG, Goal.LOST)
-# About what a round costs beside its parses, and the change that the fewest rounds can show.
-_ROUND_SECONDS = 0.03
-_QUICKLY_SHOWN = 0.1
+_ROUND_SECONDS = 0.03  # roughly what a round costs besides its parses
+_QUICKLY_SHOWN = 0.1  # the smallest change that the fewest rounds can show
 
 
 def judge_ends(ends: Result, goal: Goal | None) -> tuple[Goal, list[Trail]]:
@@ -56,16 +55,17 @@ def follow(
 
 
 def _leads(goal: Goal, result: Result) -> list[Comparison]:
+    """The comparisons whose cases are worth following."""
     shown = {each.after.cell for each in goal.shown_in(result)}
     return [
         each
         for each in goal.comparisons(result)
-        if goal.follows(each) and (each.after.cell in shown or goal.is_plain(each))
+        if goal.can_follow(each) and (each.after.cell in shown or goal.is_obvious(each))
     ]
 
 
 def _cost(goal: Goal, trail: Trail) -> tuple[bool, bool, float]:
-    """Least for a case that is right, has an interval, and shows its change quickly."""
+    """Sorts first the cases that are right, have an interval, and show their change quickly."""
     overall = trail.overall
     seconds = (overall.before or 0) + (overall.after or 0) if goal.quantity == "time" else 0
     rounds = max(_QUICKLY_SHOWN / overall.amount(goal), 1) ** 2
@@ -73,9 +73,10 @@ def _cost(goal: Goal, trail: Trail) -> tuple[bool, bool, float]:
 
 
 def _try(culprit: Culprit, trails: Sequence[Trail], goal: Goal, measurer: Measurer) -> None:
+    """Measure a known culprit on these cases, and add it to the trails on which it shows."""
     least = min(trail.overall.amount(goal) for trail in trails) / 2
-    # Half of such a change is still plain in one round.
-    large = {trail.case.name for trail in trails if trail.overall.amount(goal) > 2 * PLAIN}
+    # Even half of such a change is obvious after one round.
+    large = {trail.case.name for trail in trails if trail.overall.amount(goal) > 2 * OBVIOUS}
 
     def rule(result: Result) -> list[Cell]:
         cells = stopping.until_each_shown(goal, result, least)

@@ -1,5 +1,7 @@
 """The words for commits and their changes, which a night and the history share."""
 
+from collections.abc import Iterable
+
 from feedbench.jobs.bisect.model import Change, Commit
 from feedbench.jobs.compare.cells import unit_of
 from feedbench.report import wording
@@ -16,12 +18,17 @@ def workload_label(workload: str, dialect: str) -> str:
     return workload if dialect == DEFAULT_DIALECT else f"{workload} in {dialect}"
 
 
-def size_label(case: Case, usual_chunk: str = "16") -> str:
+def usual_chunk_of(cases: Iterable[Case]) -> str:
+    """The chunking that labels leave out: the default, which is not the same for every parser."""
+    return "tags:16" if all(case.chunk == "tags:16" for case in cases) else "16"
+
+
+def size_label(case: Case, usual_chunk: str) -> str:
     size = long_size(case.size)
     return size if case.chunk == usual_chunk else f"{size} (chunks: {case.chunk})"
 
 
-def case_label(case: Case, usual_chunk: str = "16", joint: str = ", ") -> str:
+def case_label(case: Case, usual_chunk: str, joint: str = ", ") -> str:
     return f"{workload_label(case.workload, case.dialect)}{joint}{size_label(case, usual_chunk)}"
 
 

@@ -12,7 +12,7 @@ from feedbench.jobs.nightly.model import Night
 from feedbench.result import store
 from feedbench.targets.git import Repository
 
-_TRIES_UNOPPOSED = 4  # losing to another job is progress, and does not count
+_MOST_REFUSALS = 4  # a push that only lost a race with another job is not counted
 _PAUSE_SECONDS = 0.5
 
 
@@ -34,7 +34,7 @@ class BranchHistory:
     def append(self, night: Night) -> None:
         files = {file_name(night): store.encode(night)}
         subject = f"Add the night of {night.date} on {night.platform}, at {night.commit.short}"
-        tip, tries = self._tip(), 0
+        tip, refusals = self._tip(), 0
         while True:
             commit = self._repository.commit_files(tip, NIGHTS, files, subject)
             try:
@@ -43,8 +43,8 @@ class BranchHistory:
             except InputError:
                 time.sleep(random.uniform(0, _PAUSE_SECONDS))
                 tried, tip = tip, self._tip()
-                tries += tip == tried
-                if tries == _TRIES_UNOPPOSED:
+                refusals += tip == tried
+                if refusals == _MOST_REFUSALS:
                     raise
 
     def _tip(self) -> str | None:

@@ -11,17 +11,17 @@ from typing import Any, NamedTuple
 
 from msgspec import structs
 
-from feedbench.jobs import nightly
 from feedbench.jobs.bisect.wording import (
     change_text,
     commit_text,
     figures_text,
     size_label,
+    usual_chunk_of,
     workload_label,
 )
-from feedbench.jobs.history.model import Site, absent, standing
+from feedbench.jobs.history.model import Site, latest_jobs, missing_jobs
 from feedbench.jobs.nightly.concerns import Concern, concern_blocks, concerns, gains, slowdowns
-from feedbench.jobs.nightly.document import case_records, job_label
+from feedbench.jobs.nightly.document import case_records, job_label, night_report
 from feedbench.jobs.nightly.model import Night, Row
 from feedbench.report import wording
 from feedbench.report.document import (
@@ -70,7 +70,7 @@ class _Pages:
 
     def overview(self) -> Document:
         attention, records = self._attention(), _records(self._nights)
-        blocks: list[Block] = [Paragraph(self._span(attention))]
+        blocks: list[Block] = [Paragraph(self._summary(attention))]
         for job, page, concern in attention:
             blocks += concern_blocks([concern], self._url, [Span(job, link=page), " · "])
         if steps := self._steps([night for night in self._nights if night.backfilled]):
@@ -87,9 +87,9 @@ class _Pages:
             "steps": [
                 {"date": night.date, "platform": night.platform} | _concern_fields(each)
                 for night in self._nights
-                for each in _new(night, night.rows)
+                for each in _first_seen(night, night.rows)
             ],
-            "cases": _records(standing(self._nights)),
+            "cases": _records(latest_jobs(self._nights)),
         }
         return Document(
             "Nightly benchmarks",
@@ -97,15 +97,15 @@ class _Pages:
             data,
             records,
             page="index.html",
-            pages=self._others,
+            pages=self._other_pages,
             files=lambda: {"history.csv": csv_text(records).encode()},
             navigation=_navigation(""),
         )
 
-    def _others(self) -> Iterator[Document]:
+    def _other_pages(self) -> Iterator[Document]:
         yield from map(self._workload_page, self._dialects)
         for night in self._nights:
-            report = nightly.JOB.document(structs.replace(night, repository_url=self._url))
+            report = night_report(structs.replace(night, repository_url=self._url))
             yield replace(report, page=night_page(night), navigation=_navigation("../"))
         rows = [
             [
@@ -122,8 +122,8 @@ class _Pages:
         blocks: list[Block] = [
             Paragraph(
                 "Each point is that night's commit against the anchor, both measured in one job."
-                " The shade is its interval, and the grey band the margin. A mark leads to its"
-                " night's report. Milliseconds also move with each night's machine."
+                " The shading is its confidence interval, and the grey band is the margin. Click a"
+                " mark for that night's report. Milliseconds also depend on each night's machine."
             ),
             *(replace(self._plot(workload, d), inline=True) for d in self._dialects[workload]),
             Heading("Steps and regressions"),
@@ -132,7 +132,7 @@ class _Pages:
         page = f"{_stem(workload)}.html"
         return Document(workload, blocks, page=page, navigation=_navigation("../"))
 
-    def _span(self, attention: Sequence[Attention]) -> str:
+    def _summary(self, attention: Sequence[Attention]) -> str:
         first, last = self._by_night[0][0], self._by_night[-1][0]
         needs = count(len(attention), "thing") if attention else "nothing"
         return (
@@ -142,14 +142,14 @@ class _Pages:
         )
 
     def _attention(self) -> list[Attention]:
-        silent = Concern("Missing", f"It has no result for the night of {self._nights[-1].date}.")
+        missing = Concern("Missing", f"It has no result for the night of {self._nights[-1].date}.")
         return [
             *(
                 Attention(job_label(night.platform, night.share), night_page(night), concern)
-                for night in standing(self._nights)
+                for night in latest_jobs(self._nights)
                 for concern in ([] if night.backfilled else concerns(night))
             ),
-            *(Attention(job_label(*job), None, silent) for job in absent(self._nights)),
+            *(Attention(job_label(*job), None, missing) for job in missing_jobs(self._nights)),
         ]
 
     def _steps(self, nights: Sequence[Night], workload: str = "", top: str = "") -> list[Block]:
@@ -157,7 +157,7 @@ class _Pages:
         blocks: list[Block] = []
         for night in reversed(nights):
             rows = [row for row in night.rows if workload in ("", row.case.workload)]
-            if found := _new(night, rows, with_faults=not workload):
+            if found := _first_seen(night, rows, with_faults=not workload):
                 lead = Span(f"{night.date}, {night.platform}", link=top + night_page(night))
                 blocks += concern_blocks(found, self._url, [lead, " · "])
         return blocks
@@ -166,12 +166,14 @@ class _Pages:
         """A table for each dialect, with a column for each platform."""
         tables: defaultdict[str, defaultdict[tuple[str, str], dict[str, Cell]]]
         tables = defaultdict(lambda: defaultdict(dict))
-        rows = [(row, night.platform) for night in standing(self._nights) for row in night.rows]
+        rows = [(row, night.platform) for night in latest_jobs(self._nights) for row in night.rows]
         rows = [(row, platform) for row, platform in rows if not row.never_runs]
         order = list(self._dialects)
         rows.sort(key=lambda pair: (order.index(pair[0].case.workload), pair[0].case.size))
+        usual = usual_chunk_of(row.case for row, _ in rows)
         for row, platform in rows:
-            tables[row.case.dialect][row.case.workload, size_label(row.case)][platform] = _cell(row)
+            label = row.case.workload, size_label(row.case, usual)
+            tables[row.case.dialect][label][platform] = _cell(row)
         for dialect, table in tables.items():
             if list(tables) != [DEFAULT_DIALECT]:
                 yield Heading(dialect, level=2)
@@ -191,17 +193,17 @@ class _Pages:
 
     @cached_property
     def _trends(self) -> Any:
-        from feedbench.jobs.history.plot import Trends  # pandas and Matplotlib are slow to import
+        from feedbench.jobs.history.plot import Trends  # Matplotlib is slow to import
 
         return Trends(self._by_night, self._platforms, night_page)
 
 
-def _new(night: Night, rows: Sequence[Row], with_faults: bool = True) -> list[Concern]:
-    """What was first seen on this night. Only a past commit's faults are sure to be new."""
+def _first_seen(night: Night, rows: Sequence[Row], with_faults: bool = True) -> list[Concern]:
+    """What was new on this night. Only a backfilled night's faults are known to be new."""
     if night.backfilled and with_faults:
-        return [*concerns(night), *gains(rows)]
+        return [*concerns(night), *gains(night, rows)]
     new = ((row, each) for row in rows for each in row.regressions if each.first_seen == night.key)
-    return [*slowdowns(new), *gains(rows)]
+    return [*slowdowns(night, new), *gains(night, rows)]
 
 
 def _cell(row: Row) -> Cell:
@@ -243,5 +245,5 @@ def _stem(workload: str) -> str:
 
 
 def _file_name(readable: str, identity: object) -> str:
-    """The same from build to build, so that links last, and apart where slugs would collide."""
+    """The hash keeps similar names apart, and is the same in every build so that links last."""
     return f"{slug(readable)}-{hashlib.sha256(repr(identity).encode()).hexdigest()[:8]}"

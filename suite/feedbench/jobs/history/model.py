@@ -21,8 +21,8 @@ def in_order(records: Iterable[Night]) -> list[Night]:
     return [jobs[job] for jobs in nights.values() for job in sorted(jobs)]
 
 
-def standing(nights: Sequence[Night]) -> list[Night]:
-    """The newest word from each platform and shard, even one that has since fallen silent."""
+def latest_jobs(nights: Sequence[Night]) -> list[Night]:
+    """The newest record of each platform and shard, even if it has missed later nights."""
     shard_counts = {night.platform: night.share[1] for night in nights}
     newest = {
         (night.platform, night.share): night
@@ -32,9 +32,9 @@ def standing(nights: Sequence[Night]) -> list[Night]:
     return [newest[job] for job in sorted(newest)]
 
 
-def absent(nights: Sequence[Night]) -> list[tuple[str, tuple[int, int]]]:
+def missing_jobs(nights: Sequence[Night]) -> list[tuple[str, tuple[int, int]]]:
     """The platforms and shards that the newest night lacks."""
-    current = standing(nights)
+    current = latest_jobs(nights)
     expected = {
         (night.platform, (number, night.share[1]))
         for night in current

@@ -14,7 +14,7 @@ from feedbench.jobs.history.folder import History
 from feedbench.jobs.history.model import in_order
 from feedbench.jobs.nightly.measuring import Request, require_whole_history, run_night
 from feedbench.jobs.nightly.model import Night
-from feedbench.report.publishing import write_document
+from feedbench.jobs.nightly.tonight import save_with_reports
 from feedbench.sampling.planning import settled
 from feedbench.targets.git import Repository
 
@@ -52,7 +52,7 @@ def backfill(
     dates = _dates(bench, list(names), own)
     line = list(dates)
     ends = [bench.commits.target(line[0], "first"), bench.commits.target(line[-1], "last")]
-    plan = settled(bench.workspace, bench.plan, ends)  # one choice, so that every series is whole
+    plan = settled(bench.workspace, bench.plan, ends)  # the same dialects on every night
     bench = replace(bench, plan=structs.replace(plan, reach=None))
     done: list[Night] = []
     for number, (commit, date) in enumerate(dates.items(), 1):
@@ -64,8 +64,7 @@ def backfill(
         asked = replace(request, name=names[commit], commit=commit, anchor=anchor, backdated=date)
         place = folder / "commits" / commit[:10]
         night = run_night(bench, done, asked, place)
-        nightly.JOB.save(place, night)
-        write_document(place, nightly.JOB.document(night))
+        save_with_reports(nightly.JOB, place, night)
         if done or not night.faults:  # the first is the anchor, and must be one that runs
             history.append(night)
             done.append(night)
@@ -78,14 +77,18 @@ def backfill(
 
 
 def _dates(bench: Bench, commits: Sequence[str], own: Sequence[Night]) -> dict[str, datetime]:
-    """Of those that have a parser and come before the real nights, made to rise strictly."""
-    first_real = next((night.started for night in own if not night.backfilled), "9")
+    """The dates of the commits that have a parser and are older than the first real night.
+
+    Nights are ordered by date, so a commit that is no later than the one before it is moved up.
+    """
+    first_real = next((night.started for night in own if not night.backfilled), None)
     committed, dates = bench.commits.repository.dates(commits), dict[str, datetime]()
     for commit in commits:
         date = max([committed[commit], *(d + timedelta(milliseconds=1) for d in dates.values())])
-        if date.isoformat() < first_real and bench.commits.usable(commit):
+        is_past = first_real is None or date.isoformat() < first_real
+        if is_past and bench.commits.usable(commit):
             dates[commit] = date
     if not dates:
-        bench.commits.target(commits[-1])  # says why, if it is the parser that is missing
+        bench.commits.target(commits[-1])  # raises a clearer error if it has no parser
         raise InputError("none of these commits has a parser and is older than the first night")
     return dates

@@ -12,14 +12,17 @@ from feedbench.jobs.bisect import measuring
 from feedbench.jobs.bisect.goal import Goal
 from feedbench.jobs.bisect.model import Commit, Culprit, Trail
 from feedbench.jobs.nightly.model import Regression, Row
-from feedbench.jobs.nightly.timing import GOALS, Timings, Tonight
-from feedbench.report.publishing import write_document
+from feedbench.jobs.nightly.timing import Timings
+from feedbench.jobs.nightly.tonight import GOALS, Tonight, save_with_reports
 from feedbench.result.folder import slug
 from feedbench.sampling.records import Case
 
 
 class Blame:
-    """Cases that changed alike share a search, and each search tries earlier culprits first."""
+    """Runs, as it is made, one search for each kind of change and each commit to start from.
+
+    A search first tries the culprits that the earlier ones found.
+    """
 
     def __init__(self, tonight: Tonight, timings: Timings, rows: Sequence[Row]) -> None:
         self._tonight = tonight
@@ -60,9 +63,9 @@ class Blame:
             yield Goal.FASTER
 
     def _search(self, good: str, goal: Goal, trails: dict[Case, Trail]) -> None:
-        """One that fails costs the night its culprit, and nothing more."""
+        """If the search fails, the night goes on with a note and no culprit."""
         tonight, bench, first = self._tonight, self._tonight.bench, next(iter(trails))
-        bench.tell(f"Bisecting what has become {goal.words} since {good[:10]}")
+        bench.tell(f"Looking for the first commit since {good[:10]} that is {goal.words}")
         kind = "" if goal is Goal.SLOWER else f"-{goal}"
         folder = tonight.subfolder(f"bisect-{slug(first.name)}{kind}")
         try:
@@ -79,8 +82,7 @@ class Blame:
             message = f"Bisecting from {good[:10]} failed: {error}"
             tonight.notes.append(bench.workspace.anonymous(message))
             return
-        bisect.JOB.save(folder, found)
-        write_document(folder, bisect.JOB.document(found))
+        save_with_reports(bisect.JOB, folder, found)
         self._known[good] += [culprit for _, culprit in found.culprits()]
         for case, trail in trails.items():
             self._suspects[case, goal] = [Commit(c, found.subjects[c]) for c in trail.candidates]

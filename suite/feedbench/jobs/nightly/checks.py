@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from msgspec import structs
 
@@ -10,11 +10,10 @@ from feedbench.jobs import check, faults, scale
 from feedbench.jobs.bisect.goal import Goal, fault_of
 from feedbench.jobs.bisect.model import Commit
 from feedbench.jobs.bisect.wording import workload_label
-from feedbench.jobs.job import Job
 from feedbench.jobs.nightly.blame import Blame
 from feedbench.jobs.nightly.model import Fault, FaultKind, Growth
-from feedbench.jobs.nightly.timing import TONIGHT, Timings, Tonight
-from feedbench.report.publishing import write_document
+from feedbench.jobs.nightly.timing import Timings
+from feedbench.jobs.nightly.tonight import TONIGHT, Tonight, save_with_reports
 from feedbench.report.wording import listed
 from feedbench.sampling.inputs import Wanted
 from feedbench.sampling.records import Plan, Shard
@@ -31,9 +30,9 @@ class Failure(NamedTuple):
 def timing_failures(timings: Timings, blame: Blame) -> Iterator[Failure]:
     for case in timings.inherited:
         if worse := timings.worsened(case):
-            after, label = worse[1].after, workload_label(case.workload, case.dialect)
-            kind = after.problem.kind if after.problem and worse[1].verdict != "lost" else "lost"
-            message = fault_of(after) if after.problem else "it no longer streams"
+            problem, label = worse.after.problem, workload_label(case.workload, case.dialect)
+            kind = problem.kind if problem and worse.verdict != "lost" else "lost"
+            message = problem.message if problem else "it no longer streams"
             suspects = blame.suspects(case, Goal.LOST if kind == "lost" else Goal.WRONG)
             yield Failure(
                 label, kind, _where(message, kind, case.size, case.chunk), tuple(suspects)
@@ -50,9 +49,9 @@ def nothing_compared(tonight: Tonight, timings: Timings) -> Iterator[Failure]:
 
 
 def output_failures(tonight: Tonight, chunks: list[str]) -> list[Failure]:
-    """Under the chunkings that the user named, or else many.
+    """Check the outputs under the chunkings that the user named, or else under many.
 
-    The last shard, which was dealt the fewest cases, does this for all.
+    Only the last shard does this, since it has the fewest cases to time.
     """
     bench = tonight.bench
     if (shard := bench.plan.shard) and shard.number != shard.of:
@@ -60,7 +59,7 @@ def output_failures(tonight: Tonight, chunks: list[str]) -> list[Failure]:
     bench.tell("Checking outputs")
     plan = structs.replace(bench.plan, chunks=chunks)
     found = check.check_outputs(bench.workspace, plan, tonight.against(tonight.anchor))
-    _write(tonight, "check", check.JOB, found)
+    save_with_reports(check.JOB, tonight.subfolder("check"), found)
     failures, old = [], []
     for each in found.outcomes:
         if each.target != TONIGHT or not each.fault or each.fault.is_old_limit:
@@ -78,7 +77,7 @@ def output_failures(tonight: Tonight, chunks: list[str]) -> list[Failure]:
 
 
 def scaling(tonight: Tonight, plan: Plan, strict: bool) -> tuple[list[Growth], list[Failure]]:
-    """Only what looks bad tonight is measured on the anchor too, which is what it is judged by."""
+    """Measure how cost grows. A curve that is not linear is also measured on the anchor."""
     bench = tonight.bench
     bench.tell("Checking how cost grows")
     plan = structs.replace(plan, dialects=bench.plan.dialects, chunks=bench.plan.chunks)
@@ -93,7 +92,8 @@ def scaling(tonight: Tonight, plan: Plan, strict: bool) -> tuple[list[Growth], l
             return {}
         target = bench.commits.target(commit, name)
         result = scale.measure_scaling(bench.workspace, plan, [target], asked)
-        _write(tonight, "scale" if name == TONIGHT else "scale-anchor", scale.JOB, result)
+        folder = tonight.subfolder("scale" if name == TONIGHT else "scale-anchor")
+        save_with_reports(scale.JOB, folder, result)
         return {(c.workload, c.dialect, c.chunk): c for c in scale.curves(result)}
 
     now = curves(TONIGHT, tonight.commit, ladders)
@@ -127,16 +127,10 @@ def as_faults(failures: Iterable[Failure]) -> list[Fault]:
     ]
 
 
-def _where(message: str | None, kind: FaultKind, size: int, chunk: str) -> str:
-    """Wrong output often shows under one chunking only."""
-    return f"{message} (at {long_size(size)}, chunks: {chunk})" if kind == "wrong" else f"{message}"
+def _where(message: str, kind: FaultKind, size: int, chunk: str) -> str:
+    """Add the size and chunking to a wrong output's message, since it may show only there."""
+    return f"{message} (at {long_size(size)}, chunks: {chunk})" if kind == "wrong" else message
 
 
 def _kind(fault: faults.Fault) -> FaultKind:
     return "lost" if fault.kind == "unsupported" else fault.kind
-
-
-def _write(tonight: Tonight, name: str, job: Job[Any], model: object) -> None:
-    folder = tonight.subfolder(name)
-    job.save(folder, model)
-    write_document(folder, job.document(model))

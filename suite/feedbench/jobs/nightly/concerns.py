@@ -9,6 +9,7 @@ from feedbench.jobs.bisect.wording import (
     case_label,
     commit_text,
     shortened,
+    usual_chunk_of,
     workload_label,
 )
 from feedbench.jobs.compare.cells import unit_of
@@ -43,6 +44,10 @@ def concern_blocks(found: Iterable[Concern], url: str | None, lead: Text = "") -
         yield Notes(each.suspects(url))
 
 
+def usual_chunk(night: Night) -> str:
+    return usual_chunk_of(row.case for row in night.rows)
+
+
 def concerns(night: Night) -> list[Concern]:
     steep = [
         f"{workload_label(each.workload, each.dialect)}: time grows as size^{each.exponent:.2f}."
@@ -58,34 +63,39 @@ def concerns(night: Night) -> list[Concern]:
             )
             for each in night.faults
         ),
-        *slowdowns((row, each) for row in night.rows for each in row.regressions),
+        *slowdowns(night, ((row, each) for row in night.rows for each in row.regressions)),
         *(Concern("Superlinear", detail) for detail in steep),
     ]
 
 
-def slowdowns(regressions: Iterable[tuple[Row, Regression]]) -> list[Concern]:
-    """Cases that got worse together are told together."""
+def slowdowns(night: Night, regressions: Iterable[tuple[Row, Regression]]) -> list[Concern]:
+    """One concern for the cases that got worse since the same commit, with the same suspects."""
     groups: defaultdict[tuple[str, tuple[Commit, ...]], list[tuple[float, str]]] = defaultdict(list)
     for row, each in regressions:
         heading = f"{each.kind.title()} since {each.found.since[:10]}"
         now = each.now if each.now and each.now.ratio else None
-        size, text = _case_text(row, now or each.found, each.quantity)
+        size, text = _case_text(night, row, now or each.found, each.quantity)
         groups[heading, tuple(each.suspects)].append((size, text if now else f"{text} when found"))
     return [Concern(heading, _largest(own), commits) for (heading, commits), own in groups.items()]
 
 
-def gains(rows: Iterable[Row]) -> list[Concern]:
+def gains(night: Night, rows: Iterable[Row]) -> list[Concern]:
     groups: defaultdict[tuple[Commit, ...], list[tuple[float, str]]] = defaultdict(list)
     for row in rows:
         if row.sped_up_by and row.step:
-            groups[tuple(row.sped_up_by)].append(_case_text(row, row.step, "time"))
+            groups[tuple(row.sped_up_by)].append(_case_text(night, row, row.step, "time"))
     return [Concern("Gain", _largest(own), commits, "good") for commits, own in groups.items()]
 
 
-def _case_text(row: Row, change: Change, quantity: str) -> tuple[float, str]:
+def _case_text(night: Night, row: Row, change: Change, quantity: str) -> tuple[float, str]:
+    """The size of the change, to sort by, and its words."""
     ratio = change.ratio or 1
-    words = case_label(row.case), wording.factor(ratio, unit_of(quantity).words)
-    return max(ratio, 1 / ratio), " ".join([*words, QUANTITY_NAMES.get(quantity, "")]).rstrip()
+    words = [
+        case_label(row.case, usual_chunk(night)),
+        wording.factor(ratio, unit_of(quantity).words),
+    ]
+    words += [f"in {QUANTITY_NAMES[quantity]}"] if quantity in QUANTITY_NAMES else []
+    return max(ratio, 1 / ratio), " ".join(words)
 
 
 def _largest(cases: list[tuple[float, str]]) -> str:

@@ -1,6 +1,7 @@
 """One night's report, for the terminal, the job summary and the site."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import msgspec
@@ -13,7 +14,13 @@ from feedbench.jobs.bisect.wording import (
     figures_text,
     workload_label,
 )
-from feedbench.jobs.nightly.concerns import QUANTITY_NAMES, concern_blocks, concerns, gains
+from feedbench.jobs.nightly.concerns import (
+    QUANTITY_NAMES,
+    concern_blocks,
+    concerns,
+    gains,
+    usual_chunk,
+)
 from feedbench.jobs.nightly.model import Night, Quantity, Row
 from feedbench.report import wording
 from feedbench.report.document import (
@@ -41,6 +48,16 @@ Entry = tuple[Row, Quantity]
 
 
 def document(night: Night) -> Document:
+    rows = case_records(night)
+    data = {"format": store.FORMAT} | msgspec.to_builtins(night)
+    del data["rows"]
+    return replace(
+        night_report(night), data=data | {"state": night.state, "cases": rows}, rows=rows
+    )
+
+
+def night_report(night: Night) -> Document:
+    """Without the JSON and CSV, which a site with a thousand of these pages does not need."""
     url = night.repository_url
     commits = [
         ("Tonight", commit_text(night.commit, url)),
@@ -48,16 +65,13 @@ def document(night: Night) -> Document:
     ]
     blocks = [
         Paragraph(_outcome(night), warning=not night.complete),
-        *concern_blocks([*concerns(night), *gains(night.rows)], url),
+        *concern_blocks([*concerns(night), *gains(night, night.rows)], url),
         *_tables(night),
         Notes([*(wording.labelled(*entry) for entry in commits), *dict.fromkeys(night.notes)]),
         wording.how_measured([*night.setting, ("Exponents", _exponents(night))]),
     ]
-    rows = case_records(night)
-    data = {"format": store.FORMAT} | msgspec.to_builtins(night)
-    del data["rows"]
     title = f"{night.date} on {job_label(night.platform, night.share)}: {night.state}"
-    return Document(title, blocks, data | {"state": night.state, "cases": rows}, rows)
+    return Document(title, blocks)
 
 
 def job_label(platform: str, share: tuple[int, int]) -> str:
@@ -65,7 +79,7 @@ def job_label(platform: str, share: tuple[int, int]) -> str:
 
 
 def case_records(night: Night) -> list[dict[str, Any]]:
-    """For JSON and CSV. Fields with no prefix are of the time against the anchor's."""
+    """For JSON and CSV. Fields with no prefix compare the time with the anchor's."""
     return [
         {
             "workload": row.case.workload,
@@ -74,7 +88,9 @@ def case_records(night: Night) -> list[dict[str, Any]]:
             **_fields("", row.drift),
             **_fields("step_", row.step),
             "regression": row.regressions[-1].kind if row.regressions else None,
-            "suspects": " ".join({c.hash: 0 for each in row.regressions for c in each.suspects}),
+            "suspects": " ".join(
+                dict.fromkeys(c.hash for each in row.regressions for c in each.suspects)
+            ),
             "dialect": row.case.dialect,
             "measured_size": (row.drift and row.drift.size) or row.case.size,
             **_fields("", row.drift, _FIGURE_FIELDS),
@@ -130,19 +146,18 @@ def _has_changed(row: Row, quantity: Quantity) -> bool:
 
 def _table(night: Night, entries: Sequence[Entry]) -> Table:
     columns: list[str | Column] = [
-        "Case",
+        Column("Case", wraps=True),
         Column("Anchor → tonight", right=True),
         "Since last night",
         "Since the anchor",
     ]
-    chunks = {row.case.chunk for row in night.rows}
-    usual = chunks.pop() if len(chunks) == 1 else "16"
+    usual = usual_chunk(night)
     return Table(columns, [_cells(row, quantity, usual) for row, quantity in entries])
 
 
-def _cells(row: Row, quantity: Quantity, usual_chunk: str) -> list[Text]:
+def _cells(row: Row, quantity: Quantity, usual: str) -> list[Text]:
     step, drift = row.changes(quantity)
-    label: list[Text] = [case_label(row.case, usual_chunk)]
+    label: list[Text] = [case_label(row.case, usual)]
     if quantity != "time":
         label.append(Span(f", {QUANTITY_NAMES[quantity]}", "quiet"))
     elif drift and drift.fault and drift.ratio:

@@ -16,7 +16,8 @@ from feedbench.jobs.nightly import checks
 from feedbench.jobs.nightly.blame import Blame
 from feedbench.jobs.nightly.model import Night
 from feedbench.jobs.nightly.past import Past
-from feedbench.jobs.nightly.timing import Timings, Tonight
+from feedbench.jobs.nightly.timing import Timings
+from feedbench.jobs.nightly.tonight import Tonight
 from feedbench.report import wording
 from feedbench.report.command import reproducing_command
 from feedbench.sampling.planning import planned_inputs, settled
@@ -34,7 +35,7 @@ _METHOD = (
 class Request:
     platform: str
     name: str | None = None  # None: the date
-    anchor: str | None = None  # None: as it was
+    anchor: str | None = None  # None: the same as last night
     scaling: Plan | None = None
     fail_on_superlinear: bool = False
     repository_url: str | None = None
@@ -56,7 +57,7 @@ def run_night(
     commit = repository.require_commit(request.commit)
     pinned = None if request.anchor is None else repository.require_commit(request.anchor)
     key = request.name or started[:10], commit
-    commits.target(commit)  # without a parser there is no night, and nothing need be fetched
+    commits.target(commit)  # refuses a commit with no parser before anything is fetched
     past = Past(nights, key, request.platform, commits, pinned)
     named_chunks = bench.plan.chunks
     bench = replace(bench, plan=_tonights_plan(bench, past, commit))
@@ -89,9 +90,9 @@ def run_night(
     keep(night)
     blame = Blame(tonight, timings, night.rows)
     night.rows = list(map(blame.with_suspects, night.rows))
-    failures = [*checks.timing_failures(timings, blame)] or [
-        *checks.nothing_compared(tonight, timings)
-    ]
+    failures = list(checks.timing_failures(timings, blame))
+    if not failures:
+        failures += checks.nothing_compared(tonight, timings)
     night.faults = checks.as_faults(failures)
     if not tonight.backfilled:
         keep(night)
@@ -115,7 +116,7 @@ def require_whole_history(repository: Repository) -> None:
 
 
 def _tonights_plan(bench: Bench, past: Past, commit: str) -> Plan:
-    """Unless the user names dialects: those of earlier nights, and those that the changes reach."""
+    """Its dialects are the user's, or else the earlier nights' and those that run changed lines."""
     ends = [bench.commits.target(past.anchor, "earlier"), bench.commits.target(commit, "tonight")]
     plan = settled(bench.workspace, bench.plan, ends)
     wanted = {*plan.dialects, *(() if bench.plan.dialects else past.dialects())}
@@ -124,7 +125,7 @@ def _tonights_plan(bench: Bench, past: Past, commit: str) -> Plan:
 
 
 def _untimed(timings: Timings) -> Iterator[str]:
-    """Why cells are empty, where that is no new fault of tonight's commit."""
+    """Notes on the cases that an earlier commit cannot run, which leave cells empty."""
     for commit, result in timings.results.items():
         reasons: dict[str, dict[str, str]] = {}
         for each in comparisons(result):

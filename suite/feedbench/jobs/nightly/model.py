@@ -19,10 +19,10 @@ FaultKind = ProblemKind | Literal["lost"]
 class Regression(Struct, frozen=True):
     """A rise in one case's time or memory that has been neither fixed nor accepted."""
 
-    kind: Literal["step", "creep"]
+    kind: Literal["step", "creep"]  # seen against last night, or only against the anchor
     first_seen: tuple[str, str]  # that night's key
-    found: Change  # as it was then
-    now: Change | None  # None: the commit before it is no longer to be had
+    found: Change  # as measured on that night
+    now: Change | None  # as measured tonight; None if the commit before it is gone
     suspects: list[Commit] = []  # one, where the culprit is known
     quantity: Quantity = "time"
 
@@ -33,13 +33,13 @@ class Changes(NamedTuple):
 
 
 class Row(Struct, frozen=True, omit_defaults=True):
-    case: Case  # as it was asked for, so that its series goes on when it has to be made smaller
-    step: Change | None = None
-    drift: Change | None = None
+    case: Case  # at the size asked for, so that its series goes on if it has to be made smaller
+    step: Change | None = None  # in time, since last night
+    drift: Change | None = None  # in time, since the anchor
     regressions: list[Regression] = []
-    problem: FaultKind | None = None  # of tonight's commit, unless it shares the anchor's output
+    problem: FaultKind | None = None  # tonight's commit cannot be timed, or has a new fault
     memory: dict[Quantity, Changes] = {}
-    sped_up_by: list[Commit] = []  # sought only for past commits
+    sped_up_by: list[Commit] = []  # filled in only by `backfill`
 
     @property
     def never_runs(self) -> bool:
@@ -73,13 +73,13 @@ class Fault(Struct, frozen=True):
 
 class Night(Struct, kw_only=True):
     feedbench: str = __version__
-    name: str  # with the commit, what the platforms, shards and reruns of one night share
+    name: str  # the platforms, shards and reruns of one night share this and the commit
     started: Annotated[str, Meta(pattern=r"\A[0-9]{4}-[0-9]{2}-[0-9]{2}T")]  # UTC, ISO 8601
     platform: str
     shard: Shard | None = None
     commit: Commit
     anchor: Commit
-    pin: Hash  # the anchor as it was chosen; another stands in if a rewritten branch loses it
+    pin: Hash  # the anchor that was chosen; `anchor` differs if a rewritten branch lost it
     margin: Annotated[float, Meta(gt=0, lt=1)]
     rows: Annotated[list[Row], Meta(min_length=1)]
     growth: list[Growth] = []
@@ -87,12 +87,12 @@ class Night(Struct, kw_only=True):
     notes: list[str] = []
     setting: list[tuple[str, str]] = field(default_factory=list, name="facts")
     repository_url: str | None = None
-    backfilled: bool = False  # a past commit, dated as it is; what it found holds no night open
+    backfilled: bool = False  # a past commit, with its own date; its regressions fail no night
     complete: bool = True
 
     def __post_init__(self) -> None:
         if not 1 <= self.share[0] <= self.share[1] <= MAX_CASES:
-            raise ValueError("its shard is not one of a table's")
+            raise ValueError("its shard is out of range")
 
     @property
     def key(self) -> tuple[str, str]:

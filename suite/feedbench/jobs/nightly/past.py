@@ -14,8 +14,8 @@ from feedbench.targets.commits import Commits
 class Inherited:
     """What the earlier nights say about one case."""
 
-    last: str
-    regressions: list[Regression]
+    last: str  # the commit that a step is measured from
+    regressions: list[Regression]  # those still open
 
 
 class Past:
@@ -35,7 +35,7 @@ class Past:
         # A rerun sees the past as its first attempt did, but keeps any anchor that that one set.
         earlier = list(takewhile(lambda night: night.key != key, nights))
         known = earlier + [night for night in nights if night.key == key]
-        self._own = [night for night in reversed(earlier) if night.platform == platform]
+        self._own = [n for n in reversed(earlier) if n.platform == platform]  # newest first
         latest = ([night for night in known if night.platform == platform] or known)[-1:]
         self.pin = pinned or (_next_pin(latest[0]) if latest else self._tonight)
         kept = latest and latest[0].pin == self.pin
@@ -43,7 +43,7 @@ class Past:
         if not self._own:
             self.notes.append(f"This is the first night on {platform}.")
         elif self._own[0].pin != self.pin and not self._own[0].backfilled:
-            self.notes.append("The anchor has moved, which accepts the regressions up to it.")
+            self.notes.append("The anchor has moved, so earlier regressions are accepted.")
         self._lasts: dict[tuple[str, str], str] = {}
         self._rows: defaultdict[str, list[tuple[Night, Row]]] = defaultdict(list)
         for night in self._own:
@@ -51,7 +51,7 @@ class Past:
                 self._rows[row.case.name].append((night, row))
 
     def dialects(self) -> list[str]:
-        """All since the anchor moved, so that no series ends and no regression goes unmeasured."""
+        """Every dialect measured since the anchor last moved, so that no regression is dropped."""
         nights = takewhile(lambda night: night.pin == self.pin or night.backfilled, self._own)
         return list(dict.fromkeys(row.case.dialect for night in nights for row in night.rows))
 
@@ -60,7 +60,7 @@ class Past:
             return Inherited(self._last(self._own[0]) if self._own else self.anchor, [])
         night, row = rows[0]
         self._note_changes(row, case)
-        # A night on which it could not be timed would hide a step.
+        # Skip the nights on which the case was broken, or a step made then would be missed.
         timed = next((each for each, row in rows if not row.problem), night)
         still_open = night.pin == self.pin and not night.backfilled
         return Inherited(self._last(timed), row.regressions if still_open else [])
@@ -102,5 +102,5 @@ class Past:
 
 
 def _next_pin(night: Night) -> str:
-    """What happened before the first real night is the project's past, and no regression."""
+    """The first real night is anchored at the last backfilled commit, so past steps pass."""
     return night.commit.hash if night.backfilled else night.pin

@@ -15,7 +15,7 @@ def open_regressions(
     margin: float,
     quantity: Quantity = "time",
 ) -> list[Regression]:
-    """One case's. Those carried from earlier nights come with tonight's measurement as `now`."""
+    """For one case and quantity. Each of `carried` has tonight's measurement as its `now`."""
     still = [each for each in carried if not _fixed(each, margin)]
     known = {each.found.since for each in still}
     if step and step.verdict == "slower" and step.since not in known:

@@ -2,9 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -12,56 +9,21 @@ from feedbench import pipeline
 from feedbench.analysis.comparison import Comparison, comparisons
 from feedbench.analysis.stopping import undecided
 from feedbench.jobs.bisect.goal import Goal, asked_name
-from feedbench.jobs.bisect.measurer import Bench
 from feedbench.jobs.bisect.model import Change
 from feedbench.jobs.bisect.stopping import until_each_shown
-from feedbench.jobs.nightly.model import Changes, FaultKind, Quantity, Row
+from feedbench.jobs.nightly.model import Changes, FaultKind, Row
 from feedbench.jobs.nightly.past import Inherited, Past
 from feedbench.jobs.nightly.regressions import open_regressions
+from feedbench.jobs.nightly.tonight import GOALS, Tonight
 from feedbench.result.model import Result
 from feedbench.sampling.inputs import Input
 from feedbench.sampling.records import Case, Cell, Plan
-from feedbench.targets.model import Target
 
-TONIGHT = "tonight"
 _ROUNDS_AGAINST_ITSELF = 8
-#: What a night watches, and what a search for a rise in it seeks.
-GOALS: dict[Quantity, Goal] = {
-    "time": Goal.SLOWER,
-    "memory": Goal.MEMORY,
-    "retained": Goal.RETAINED,
-}
-
-
-@dataclass(frozen=True)
-class Tonight:
-    """What every part of the night works with."""
-
-    bench: Bench  # its plan has the night's chunking and dialects
-    key: tuple[str, str]
-    anchor: str
-    folder: Path
-    notes: list[str]
-    backfilled: bool
-
-    @property
-    def commit(self) -> str:
-        return self.key[1]
-
-    @cached_property
-    def target(self) -> Target:
-        return self.bench.commits.target(self.commit, TONIGHT)
-
-    def against(self, commit: str) -> list[Target]:
-        return [self.bench.commits.target(commit, "earlier"), self.target]
-
-    def subfolder(self, name: str) -> Path:
-        (self.folder / name).mkdir(parents=True, exist_ok=True)
-        return self.folder / name
 
 
 class Timings:
-    """One table for each earlier commit that some case needs."""
+    """Measures, as it is made, one table against each earlier commit that some case needs."""
 
     def __init__(self, tonight: Tonight, past: Past, plan: Plan, inputs: Sequence[Input]) -> None:
         self._tonight = tonight
@@ -71,7 +33,7 @@ class Timings:
         for each in inputs:
             for commit in dict.fromkeys(self._baselines(self.inherited[each.case])):
                 wanted[commit].append(each)
-        # A table of a few cases gets no more than their share of the error rate.
+        # The error rate is shared among all cases, even where a table holds only a few.
         table_size = plan.shard.table_cases if plan.shard else len(inputs)
         self.results: dict[str, Result] = {}
         self._comparisons: dict[tuple[str, Case, str], Comparison] = {}
@@ -82,24 +44,24 @@ class Timings:
     def comparison(self, commit: str, case: Case, quantity: str = "time") -> Comparison | None:
         return self._comparisons.get((commit, case, quantity))
 
-    def worsened(self, case: Case) -> tuple[str, Comparison] | None:
-        """The commit against which the case has gone wrong or lost a feature, if there is one."""
+    def worsened(self, case: Case) -> Comparison | None:
+        """The comparison in which the case has gone wrong or lost a feature, if there is one."""
         anchor, last = self._tonight.anchor, self.inherited[case].last
         for commit in [last] if self._tonight.backfilled else [last, anchor]:
             found = self.comparison(commit, case)
             if found and found.verdict in ("wrong", "failed", "lost") and _is_new(found):
-                return commit, found
+                return found
         return None
 
     def rows(self) -> list[Row]:
-        """Their new regressions have no suspects yet."""
+        """One for each case. `Blame` adds the suspects of new regressions."""
         return [self._row(case, inherited) for case, inherited in self.inherited.items()]
 
     def _baselines(self, inherited: Inherited) -> Iterator[str]:
         yield self._tonight.anchor
         if inherited.last != self._tonight.commit:
             yield inherited.last
-        # A speed-up since the anchor would hide these from the comparison with it.
+        # The commit before each open regression, which an earlier speed-up could otherwise hide.
         befores = (each.found.since for each in inherited.regressions)
         yield from filter(self._tonight.bench.commits.usable, befores)
 
@@ -131,7 +93,10 @@ class Timings:
         return result
 
     def _confirm(self, commit: str, inputs: Sequence[Input]) -> None:
-        """A table may err once in twenty, which is too often for a gate that runs every night."""
+        """Measure again the cases that are newly worse, and let that measurement decide.
+
+        One table in twenty may hold a false alarm, which is too often for a nightly gate.
+        """
 
         def newly_worse(case: Case) -> set[str]:
             inherited = self.inherited[case]
@@ -151,7 +116,7 @@ class Timings:
         )
 
     def _row(self, case: Case, inherited: Inherited) -> Row:
-        tonight, changes, still = self._tonight, {}, []
+        tonight, changes, regressions = self._tonight, {}, []
         for quantity, goal in GOALS.items():
             step, drift = changes[quantity] = Changes(
                 self._change(inherited.last, case, quantity)
@@ -165,22 +130,25 @@ class Timings:
                 if each.quantity == quantity
             ]
             creep, margin = None if tonight.backfilled else drift, goal.margin(self._plan)
-            still += open_regressions(tonight.key, carried, step, creep, margin, quantity)
-        if any(not each.now for each in still):
+            regressions += open_regressions(tonight.key, carried, step, creep, margin, quantity)
+        if any(not each.now for each in regressions):
             tonight.notes.append(
                 "The commit before an open regression is gone, so a fix cannot be seen. Move the"
                 " anchor to close it."
             )
-        return Row(case, *changes.pop("time"), still, self._problem(case), changes)
+        return Row(case, *changes.pop("time"), regressions, self._problem(case), changes)
 
     def _problem(self, case: Case) -> FaultKind | None:
-        """A past commit's fault is accepted, so the next is judged against it if it can run."""
+        """Why the next night must not take tonight's commit as its baseline for this case.
+
+        A backfilled commit is a baseline whenever it can be timed, even if its output is wrong.
+        """
         own = self._comparisons[self._tonight.anchor, case, "time"].after
         if not own.measured:
             return own.problem.kind if own.problem else None
         if not (worse := self.worsened(case)) or self._tonight.backfilled:
             return None
-        return "lost" if worse[1].verdict == "lost" else "wrong"
+        return "lost" if worse.verdict == "lost" else "wrong"
 
     def _change(self, commit: str, case: Case, quantity: str) -> Change | None:
         comparison = self.comparison(commit, case, quantity)
@@ -190,9 +158,9 @@ class Timings:
 
 
 def _is_new(comparison: Comparison) -> bool:
-    """Else it is the earlier commit that cannot be timed, or both."""
-    own = comparison.verdict == "lost" or comparison.after.problem
-    return bool(own) and not comparison.unavailable
+    """Whether the fault is tonight's alone, and not one that the earlier commit has."""
+    has_fault = comparison.verdict == "lost" or comparison.after.problem
+    return bool(has_fault) and not comparison.unavailable
 
 
 def _undecided(result: Result) -> Collection[Cell]:
@@ -201,13 +169,13 @@ def _undecided(result: Result) -> Collection[Cell]:
 
 
 def _briefly(result: Result) -> Collection[Cell]:
-    """Against itself a commit needs no verdict, only figures whose intervals suit a plot."""
+    """A commit that is measured against itself needs no verdict, only a point for the plot."""
     return undecided(result) if result.rounds < _ROUNDS_AGAINST_ITSELF else ()
 
 
 def _of_case(case: Case, found: Sequence[Comparison]) -> Comparison:
-    """Two sizes that both had to shrink may have become one case: then the largest that ran."""
+    """The case's comparison. Where several sizes shrank to one, they share the largest that ran."""
     if exact := next((each for each in found if asked_name(each.case) == case.name), None):
         return exact
-    alike = (each for each in found if replace(each.case, size=case.size).name == case.name)
+    alike = (each for each in found if each.case.family == case.family)
     return min(alike, key=lambda each: (each.case.size > case.size, -each.case.size))
