@@ -1,38 +1,20 @@
-"""The manual's adapter, on a parser of the kind that it describes."""
+"""The manual's adapter, and Strata's."""
 
 import re
 from pathlib import Path
 
 import pytest
 
-from support import parser_source, write
+from support import parser_source, strata, write
 
 MANUAL = Path(__file__).parents[2] / "docs" / "peers.md"
-PARSER = """
-import re
-from types import SimpleNamespace
-
-
-class StreamParser:
-    def __init__(self, tools):
-        self.chunks = []
-
-    def push(self, chunk):
-        self.chunks.append(chunk)
-        return []
-
-    def close(self):
-        text = "".join(self.chunks)
-        found = re.findall("<function=(.*?)><parameter=(.*?)>(.*?)</parameter>", text)
-        calls = [SimpleNamespace(name=name, arguments={key: value}) for name, key, value in found]
-        return [("call", call) for call in calls] or [("text", text)]
-"""
 READ = """
     def read(self, emitted):
+        calls = [event.call for event in emitted if event.kind == "tool_call"]
         return {
             "reasoning": "",
-            "content": "".join(item for kind, item in emitted if kind == "text"),
-            "calls": [[item.name, item.arguments] for kind, item in emitted if kind == "call"],
+            "content": "".join(event.text for event in emitted if event.kind == "content"),
+            "calls": [[call.name, call.arguments] for call in calls],
             "streamed": [],
         }
 """
@@ -47,11 +29,11 @@ def unsupported_and_wrong(result, label):
 
 @pytest.mark.parametrize("method", ["relay", "read"])
 def test_the_manuals_adapter_runs_the_standard_workloads(method, measured, tmp_path):
-    (adapter,) = re.findall(r"```py\n(.*?)```", MANUAL.read_text(encoding="utf-8"), re.DOTALL)
+    (adapter,) = re.findall(r"```python\n(.*?)```", MANUAL.read_text(encoding="utf-8"), re.DOTALL)
     if method == "read":
         adapter = adapter[: adapter.index("    def relay")] + READ
     write(tmp_path / "adapter.py", adapter)
-    write(tmp_path / "my-server" / "my_server" / "parsing.py", PARSER)
+    strata(tmp_path / "my-server")
 
     result = measured("my-server,adapter=adapter.py:MyAdapter", workloads=["standard"])
 

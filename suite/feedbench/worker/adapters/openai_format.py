@@ -1,13 +1,13 @@
 """The shapes of OpenAI's chat API, which the peers' servers all speak."""
 
 import inspect
-import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
 from feedbench.worker.adapters import Adapter, Log, Options, Output, stand_ins, tokens
+from feedbench.worker.events import decoded
 
 _THINKING_SWITCHES = ("enable_thinking", "thinking")  # model families differ
 
@@ -114,14 +114,6 @@ class Reply:
         return Output(
             reasoning="".join(self._reasoning),
             content="".join(self._content),
-            calls=[[name, _decoded(arguments)] for name, arguments in named],
+            calls=[[name, decoded(arguments)] for name, arguments in named],
             streamed=streamed,
         )
-
-
-def _decoded(arguments: str) -> Any:
-    """Malformed JSON stays a string, for the check to show."""
-    try:
-        return json.loads(arguments)
-    except (ValueError, RecursionError):
-        return arguments

@@ -38,7 +38,7 @@ def _any_of(tokens: Iterable[str]) -> re.Pattern[str]:
 
 
 class Vocabulary:
-    """Each of a dialect's single tokens has an id, and so has any other text, once it is met.
+    """Each of a dialect's single tokens has an id. Any other text gets one when it is first met.
 
     The public names are those of a Hugging Face tokenizer, as far as parsers ask for them.
     """
@@ -77,6 +77,8 @@ class Vocabulary:
         return self._ids[text]
 
     def encode(self, text: str, **_: Any) -> list[int]:
+        if text and not self._single_token.search(text):  # as nearly every chunk is
+            return [self._id(text)]
         return [self._id(token) for token in self._single_token.split(text) if token]
 
     def decode(self, ids: int | Iterable[int], **_: Any) -> str:
