@@ -53,6 +53,7 @@ type refusal struct{ error }
 func Serve(abilities Abilities, prepare Prepare) {
 	// The harness gives a target one CPU, and the collector has to share it.
 	runtime.GOMAXPROCS(1)
+	deferWakeUps()
 	reply("ok", map[string]int{"protocol": protocol, "pid": os.Getpid()})
 	for requests := json.NewDecoder(os.Stdin); ; {
 		var operation string
