@@ -38,14 +38,14 @@ const PARSERS: [(&str, &str, &str); 10] = [
 
 struct Smg {
     tool_parser: &'static str,
-    reasoning_parser: &'static str,
+    reasoning_parser: Option<&'static str>,
     tools: Vec<Tool>,
     prompt_opens_reasoning: bool,
     complete: bool,
 }
 
 struct Parsers {
-    reasoning: Box<dyn ReasoningParser>,
+    reasoning: Option<Box<dyn ReasoningParser>>,
     /// The gateway makes it when the first text outside the reasoning arrives.
     tools: Option<Box<dyn ToolParser>>,
 }
@@ -55,10 +55,7 @@ impl Adapter for Smg {
 
     fn prepare(turn: &Turn) -> Result<Self, Refusal> {
         let named = PARSERS.iter().find(|names| names.0 == turn.dialect);
-        let &(_, tool_parser, mut reasoning_parser) = named.ok_or("it has no such dialect")?;
-        if reasoning_parser == "minimax" && !turn.thinking {
-            reasoning_parser = "passthrough"; // that parser takes every turn to start in reasoning
-        }
+        let &(_, tool_parser, reasoning_parser) = named.ok_or("it has no such dialect")?;
         let tools = turn.tools.iter().map(|tool| {
             serde_json::from_value(serde_json::json!({"type": "function", "function": tool}))
         });
@@ -66,22 +63,25 @@ impl Adapter for Smg {
         LazyLock::force(&REASONING_PARSERS);
         Ok(Smg {
             tool_parser,
-            reasoning_parser,
+            reasoning_parser: turn.thinking.then_some(reasoning_parser),
             tools: tools.collect::<Result<_, _>>()?,
-            prompt_opens_reasoning: turn.thinking && turn.prefill.contains("<think>"),
+            prompt_opens_reasoning: turn.prefill.contains("<think>"),
             complete: turn.complete,
         })
     }
 
     fn start(&mut self) -> Parsers {
-        let reasoning = REASONING_PARSERS.registry().create_parser(self.reasoning_parser);
-        let mut reasoning = reasoning.expect("a registered reasoning parser");
-        if self.prompt_opens_reasoning {
-            reasoning.mark_reasoning_started();
-            if !self.complete {
-                reasoning.mark_think_start_stripped();
+        let reasoning = self.reasoning_parser.map(|name| {
+            let parser = REASONING_PARSERS.registry().create_parser(name);
+            let mut parser = parser.expect("a registered reasoning parser");
+            if self.prompt_opens_reasoning {
+                parser.mark_reasoning_started();
+                if !self.complete {
+                    parser.mark_think_start_stripped();
+                }
             }
-        }
+            parser
+        });
         Parsers { reasoning, tools: None }
     }
 
@@ -89,11 +89,14 @@ impl Adapter for Smg {
         if self.complete {
             return self.parse_complete(parsers, chunk, log);
         }
-        let Ok(split) = parsers.reasoning.parse_reasoning_streaming_incremental(chunk) else {
+        let Some(reasoning) = &mut parsers.reasoning else {
+            return self.feed_tools(parsers, chunk, log);
+        };
+        let Ok(split) = reasoning.parse_reasoning_streaming_incremental(chunk) else {
             return self.feed_tools(parsers, chunk, log);
         };
         log.reasoning(&split.reasoning_text);
-        if parsers.reasoning.is_in_reasoning() {
+        if reasoning.is_in_reasoning() {
             log.content(&split.normal_text);
         } else {
             self.feed_tools(parsers, &split.normal_text, log);
@@ -101,7 +104,7 @@ impl Adapter for Smg {
     }
 
     fn finish(&mut self, mut parsers: Parsers, log: &mut Log) {
-        if let Ok(split) = parsers.reasoning.flush() {
+        if let Some(Ok(split)) = parsers.reasoning.as_mut().map(|parser| parser.flush()) {
             log.reasoning(&split.reasoning_text);
             if !split.normal_text.is_empty() {
                 self.feed_tools(&mut parsers, &split.normal_text, log);
@@ -132,10 +135,10 @@ impl Smg {
 
     /// A request that is not streamed shares one pooled tool parser with all others.
     fn parse_complete(&self, parsers: &mut Parsers, text: &str, log: &mut Log) {
-        let split = parsers.reasoning.detect_and_parse_reasoning(text);
+        let split = parsers.reasoning.as_mut().map(|parser| parser.detect_and_parse_reasoning(text));
         let (reasoning, text) = match &split {
-            Ok(split) => (split.reasoning_text.as_str(), split.normal_text.as_str()),
-            Err(_) => ("", text),
+            Some(Ok(split)) => (split.reasoning_text.as_str(), split.normal_text.as_str()),
+            _ => ("", text),
         };
         log.reasoning(reasoning);
         if self.tools.is_empty() {

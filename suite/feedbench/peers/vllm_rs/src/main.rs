@@ -44,6 +44,7 @@ const PARSERS: [(&str, Creators); 12] = [
 struct Vllm {
     creators: Creators,
     tools: Vec<Tool>,
+    thinking: bool,
     tokenizer: DynTokenizer,
     prompt: Vec<u32>,
     /// Each chunk as the detokenizer hands it over, with its tokens' ids.
@@ -62,6 +63,7 @@ impl Adapter for Vllm {
         Ok(Vllm {
             creators: named.ok_or("it has no such dialect")?.1,
             tools: tools.collect::<Result<_, _>>()?,
+            thinking: turn.thinking,
             prompt: tokenizer.encode(&turn.prefill, false)?,
             deltas: tokens::decoded(turn),
             fed: 0,
@@ -113,8 +115,9 @@ impl Vllm {
             Split(create_tool, create_reasoning) => {
                 let context = || ToolParserContext { tools, tokenizer: tokenizer.clone() };
                 let tool = (!tools.is_empty()).then(|| create_tool(context())).transpose()?;
-                let reasoning = create_reasoning(ReasoningParserContext { tokenizer })?;
-                Ok(Box::new(CombinedParser::new(Some(reasoning), tool)))
+                let context = ReasoningParserContext { tokenizer };
+                let reasoning = self.thinking.then(|| create_reasoning(context)).transpose()?;
+                Ok(Box::new(CombinedParser::new(reasoning, tool)))
             }
         }
     }
