@@ -75,6 +75,8 @@ def cheaply(line):
 def shell_lines(block):
     if block.file:
         yield f"mkdir -p $(dirname {block.file}); printf %s {shlex.quote(block.text)} >{block.file}"
+    if block.file in ("pyproject.toml", "feedbench.toml"):
+        yield "feedbench list"  # any command checks all the settings
     if block.language == "python":
         yield f"python -X utf8 -c {shlex.quote(block.text)}"
     for line in block.commands:
@@ -123,9 +125,9 @@ def test_examples_run(marks, examples, tmp_path):
     if kind == "server" and "git bisect" not in commands:
         strata(folder)  # an uncommitted edit that makes the parser fast again
     # scripts/dev.py looks for its environment in the checkout.
-    variables = make_environment((folder if kind == "feedbench" else tmp_path) / ".venv")
+    path = make_environment((folder if kind == "feedbench" else tmp_path) / ".venv")
     lines = [line for block in examples for line in shell_lines(block)]
-    run_script(lines, folder, variables | ({} if "slow" in marks else OFFLINE))
+    run_script(lines, folder, {"PATH": path} | ({} if "slow" in marks else OFFLINE))
 
 
 @needs_bash

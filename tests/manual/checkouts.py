@@ -13,8 +13,9 @@ from manual.pages import PROJECT
 from native.projects import LANGUAGES, Project
 from support import GitRepository, costing, strata, write
 
-_FIRST_TEST_ONLY = """
+_FIRST_TEST_ONLY = """\
 import pytest
+
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items):
@@ -34,6 +35,7 @@ def make_checkout(kind, folder):
         repository, change = Project(folder, kind), _change_program
     else:
         repository, change = _copy_peer(kind, folder), _change_readme
+    write(folder / "conftest.py", _FIRST_TEST_ONLY)
     for version in (1, 2, 3):
         change(repository, version)
         repository.commit(f"Release {version}.0")
@@ -49,7 +51,7 @@ def require_peer(name):
 
 
 def make_environment(folder):
-    """A virtual environment that sees the tests' packages. Returns the variables that enter it.
+    """A virtual environment that sees the tests' packages. Returns the PATH that enters it.
 
     So `pip install` has no dependency to fetch, and cannot change the tests' own environment.
     """
@@ -57,11 +59,9 @@ def make_environment(folder):
     packages = folder / sysconfig.get_path("purelib", "venv", {"base": "."})
     ours = sysconfig.get_path("purelib")
     write(packages / "tests.pth", f"import site; site.addsitedir({ours!r})\n")
-    write(packages / "first_test_only.py", _FIRST_TEST_ONLY)
     for name in ("feedbench", "pip", "pytest"):
         write(folder / "bin" / name, f'#!/bin/sh\nexec python -P -m {name} "$@"\n').chmod(0o755)
-    path = (str(folder / "bin"), sysconfig.get_path("scripts"), os.environ["PATH"])
-    return {"PATH": os.pathsep.join(path), "PYTEST_ADDOPTS": "-p first_test_only"}
+    return os.pathsep.join([str(folder / "bin"), sysconfig.get_path("scripts"), os.environ["PATH"]])
 
 
 def _copy_project(folder):
