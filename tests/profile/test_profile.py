@@ -19,7 +19,7 @@ from feedbench.worker.inspection import backlog
 from support import on_finish, strata, write
 
 EXECUTABLE = spy.executable
-SLOW_LINE = 'sum(range(20_000)) < len("<script>")'
+SLOW_LINE = '("<script>" * 30_000).count("><")'
 SLOW = f"""
     def feed(self, text):
         self.dawdle()

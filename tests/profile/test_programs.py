@@ -34,7 +34,10 @@ def test_a_programs_own_line_is_blamed_for_the_library_that_it_calls(feedbench, 
     assert (top["file"], top["source"]) == (LANGUAGES[language].parser, slow)
     assert top["function"].lower() == "feed"
     assert {line["file"] for line in found["lines"]} == {top["file"]}
-    assert found["hotspots"][0]["file"] != top["file"]
+    assert (found["hotspots"][0]["file"], found["hotspots"][0]["line"]) == (
+        top["file"],
+        top["line"],
+    )
     assert not any("passes" in spot["file"] for spot in found["hotspots"])
     [target] = found["targets"]
     assert target["profiler"] == {"rust": "perf", "go": "pprof"}[language]

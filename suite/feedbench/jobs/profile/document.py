@@ -155,7 +155,7 @@ def _case_blocks(stored: Profiles, case: Case) -> Iterator[Block]:
         yield tables.change_table(*profiles)
     for number, profile in numbered:
         yield from _time_blocks(stored, profile, number)
-    yield Only(["html"], [Heading("Memory and streaming")])
+    yield Only(["html"], [Heading("Memory and feed times")])
     yield tables.stream_table(profiles, case.characters)
     if followed := [profile for profile in profiles if profile.latency]:
         name = f"stream-{case.dialect}" if len(stored.cases) > 1 else "stream"

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from feedbench.jobs.profile.model import Counts, Frame, Function, Profile
+from feedbench.jobs.profile.model import Counts, Frame, Function, Profile, Stack
 
 #: By a function's place, its samples or seconds.
 Weights = defaultdict[int, float]
@@ -17,7 +17,7 @@ class Hotspot:
     place: int  # in `Profile.functions`
     function: Function
     line: int  # its hottest, or without samples its first
-    share: float  # in itself, and in the C functions that it calls
+    share: float  # in itself, and in the compiled libraries that it calls
     total_share: float  # with all that it calls
     seconds: float
     caller: Function | None  # the one for which it does most
@@ -36,11 +36,7 @@ def hotspots(profile: Profile) -> list[Hotspot]:
     """Every function that ran, the hottest first."""
     own, total, everything = _sampled(profile) if profile.stacks else _traced(profile)
     in_target = sum(own.values()) or 1
-    leaves: Counter[Frame] = Counter()
-    for stack in profile.stacks:
-        if stack.frames:
-            leaves[stack.frames[-1]] += stack.samples
-    hottest = {frame.function: frame.line for frame, _ in reversed(leaves.most_common())}
+    hottest = {frame.function: frame.line for frame, _ in reversed(_leaves(profile).most_common())}
     callers = _main_callers(profile)
     found = [
         Hotspot(
@@ -66,8 +62,7 @@ def hot_lines(profile: Profile) -> list[tuple[Frame, float]]:
     """Lines with their shares, the hottest first. A library's time goes to the line that asked."""
     lines: Counter[Frame] = Counter()
     for stack in profile.stacks:
-        own = [f for f in stack.frames if profile.functions[f.function].in_target]
-        if frames := own or stack.frames:
+        if frames := _own_frames(profile, stack) or stack.frames:
             # A comprehension is a function of its own, on the line of the one around it.
             places = [(profile.functions[place].file, line) for place, line in frames]
             lines[frames[places.index(places[-1])]] += stack.samples
@@ -101,13 +96,27 @@ def call_edges(profile: Profile) -> Iterator[tuple[Function, int, Counts]]:
         yield from ((function, place, counts) for place, counts in function.callees)
 
 
+def _leaves(profile: Profile) -> Counter[Frame]:
+    """The samples of each innermost frame. A program's libraries count as C does for Python."""
+    leaves: Counter[Frame] = Counter()
+    for stack in profile.stacks:
+        seen = stack.frames if profile.is_python else _own_frames(profile, stack)
+        if seen:
+            leaves[seen[-1]] += stack.samples
+    return leaves
+
+
+def _own_frames(profile: Profile, stack: Stack) -> list[Frame]:
+    return [frame for frame in stack.frames if profile.functions[frame.function].in_target]
+
+
 def _sampled(profile: Profile) -> tuple[Weights, Weights, float]:
     """Each function's own and total weight, and the weight of the whole parse."""
     own: Weights = defaultdict(float)
     total: Weights = defaultdict(float)
+    for frame, samples in _leaves(profile).items():
+        own[frame.function] += samples
     for stack in profile.stacks:
-        for frame in stack.frames[-1:]:
-            own[frame.function] += stack.samples
         for place in {frame.function for frame in stack.frames}:
             total[place] += stack.samples
     return own, total, sum(stack.samples for stack in profile.stacks)
