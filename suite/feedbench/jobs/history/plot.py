@@ -154,7 +154,9 @@ def _grid(
 def _legend(sizes: Sequence[str], series: Sequence[Series]) -> dict[str, Line2D]:
     marks = {mark for each in series for _, mark, _ in each.marks}
     breaks = {reason for each in series for _, reason in each.breaks}
-    looks = {clipped(size, 28): {"ms": 4} | series_look(n) for n, size in enumerate(sizes)}
+    looks: dict[str, dict[str, Any]] = {
+        clipped(size, 28): series_look(n) | {"ms": 4} for n, size in enumerate(sizes)
+    }
     looks |= {mark: look for mark, look in _MARKS.items() if mark in marks}
     for reason, style in _BREAK_STYLES.items():
         if reason in breaks:
