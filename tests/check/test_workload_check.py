@@ -212,7 +212,10 @@ def test_an_event_that_is_changed_afterwards_is_wrong(checked):
     ("dialect", "workload"),
     [("qwen-xml", "literal-closer"), ("qwen-xml", "many-closers"), ("glm-4.7", "literal-closer")],
 )
-def test_a_smaller_input_stays_in_its_dialect_with_its_markers_whole(tmp_path, dialect, workload):
+def test_a_smaller_input_stays_in_its_dialect_with_its_markers_whole(
+    tmp_path, monkeypatch, dialect, workload
+):
+    monkeypatch.chdir(tmp_path)
     source = """
 from callstream import OutputParser as Right
 class OutputParser(Right):
