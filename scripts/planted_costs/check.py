@@ -41,7 +41,8 @@ def serve(name: str) -> float:
 
 def _output(*arguments: str) -> str:
     command = [sys.executable, *arguments]
-    return subprocess.run(command, capture_output=True, text=True, cwd=_HERE).stdout
+    done = subprocess.run(command, capture_output=True, text=True, cwd=_HERE)
+    return done.stdout or sys.exit(done.stderr)
 
 
 def _server_ratio(name: str) -> float:

@@ -78,6 +78,16 @@ def test_a_commit_lacks_later_modules_but_not_the_adapter(
     assert "No module named 'later'" in problem.message
 
 
+def test_a_folder_that_is_no_checkout_may_import_the_project(
+    repository, measured, tmp_path, bare_python
+):
+    python, site_packages = bare_python
+    write(tmp_path / "libs/helpers/__init__.py", "")
+    install("path", tmp_path, site_packages)
+    strata(tmp_path / "experiment", "import helpers")
+    assert measured(f"experiment,python={python}").problems == []
+
+
 def test_forked_workers_do_not_inherit_the_working_trees_package(
     repository, measured, tmp_path, bare_python
 ):

@@ -61,7 +61,9 @@ def freeze_imports(tree: Tree, layout: Layout, python: str, root: Path) -> list[
         p for p in installs.projects if not any(folder.is_relative_to(p) for folder in on_path)
     )
     if installed:
-        redirects = dict(_redirects(installed, tops, layout, root))
+        # A commit must not see later modules. A folder may be no checkout, and depend on this one.
+        found = _redirects(installed, tops, layout, root)
+        redirects = {file: copy for file, copy in found if copy or isinstance(tree, CommitTree)}
         (root / REDIRECTS_FILE).write_text(json.dumps(redirects), encoding="utf-8")
     return entries
 
