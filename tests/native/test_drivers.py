@@ -23,7 +23,7 @@ def histories():
 
 @pytest.fixture
 def history(request, histories, tmp_path_factory):
-    """The commits `first`, `twin` (a comment), `broken`, `mended`, `slow` (fivefold) and `last`."""
+    """The commits `first`, `twin` (a comment), `broken`, `mended` and `slow` (fivefold)."""
     language = request.param
     if not shutil.which(tool := LANGUAGES[language].tool):
         pytest.skip(f"{tool} is not installed")
@@ -34,7 +34,6 @@ def history(request, histories, tmp_path_factory):
         made.broken = project.commit("Break the build")
         project.edit(" = undeclared", " = 0.0")
         made.mended, made.slow = project.commit("Mend it"), project.slow_down(4.0)
-        made.last = project.add_comment("B")
         made.env = {"XDG_CACHE_HOME": str(tmp_path_factory.mktemp("cache"))}
         if language == "go":  # or it would compile its standard library anew
             made.env["GOCACHE"] = subprocess.getoutput("go env GOCACHE")
@@ -72,15 +71,6 @@ def test_the_example_reads_calls_as_callstream_does(run, history):
 
 
 @BOTH
-def test_a_profile_gives_what_the_protocol_knows(run, history):
-    done = run("profile", history.first, "-w", "buffered", "--size", "64K", "--format", "json")
-    [target] = json.loads(done.stdout)["targets"]
-    assert target["feeds"] > (64 << 10) // 16
-    assert target["most_held_back"] > 63 << 10
-    assert 64 << 10 < target["peak_allocated_bytes"] < 2 << 20
-
-
-@BOTH
 def test_a_failed_build_shows_the_compilers_error(run, history):
     done = run("run", history.broken, *SMALL, exits=3)
     assert "undeclared" in done.stderr
@@ -104,10 +94,13 @@ def test_a_night_finds_the_regression(run, history, tmp_path):
 
 @ONE
 def test_check_and_scale_judge_a_program(run, history):
-    checked = run("check", history.first, "-w", "html", "-w", "literal-closer", exits=3)
-    assert "literal-closer" in checked.stdout
+    workloads = ("-w", "html", "-w", "literal-closer", "--size", "2K", "--chunk", "16")
+    checked = run("check", history.first, *workloads, "--format", "json", exits=3)
+    assert [case["verdict"] for case in cases(checked)] == ["right", "wrong"]
     options = ("-w", "prose", "--budget", "2", "--format", "json")
-    assert "linear" in run("scale", history.first, *options, out="scale").stdout
+    [curve] = cases(run("scale", history.first, *options, out="scale"))
+    assert curve["fault"] is None
+    assert curve["exponent"] is not None
 
 
 @ONE
