@@ -204,7 +204,7 @@ def test_a_column_that_is_worse_trips_the_gate(column, quantity, ratio, code):
 
 @pytest.mark.parametrize(
     ("rounds", "waits", "clock"),
-    [(1, 1, "elapsed"), (2, 1, "cpu"), (2, 2, "elapsed"), (8, 2, "cpu"), (8, 3, "elapsed")],
+    [(1, 1, "elapsed"), (4, 1, "cpu"), (2, 2, "elapsed"), (8, 2, "cpu"), (8, 3, "elapsed")],
 )
 def test_a_stray_wait_does_not_change_the_clock(rounds, waits, clock):
     result = made_up({"a": 1}, sizes=[1024], rounds=rounds, crowding=4)

@@ -2,7 +2,6 @@
 
 from feedbench.analysis.comparison import comparisons, timings
 from feedbench.errors import Exit
-from feedbench.peers import owner_of
 from feedbench.result.model import Result
 from feedbench.sampling.quantities import asked_for
 
@@ -28,12 +27,11 @@ def _worse_in_a_column(result: Result) -> bool:
 
 
 def _of_one_target(result: Result) -> Exit:
-    """Wrong output fails only the user's own work, not a peer or a commit that is unedited."""
+    """Wrong output fails only the user's own work, not a published version."""
     found, target = timings(result).values(), result.baseline
-    published = owner_of(target.project) or target.kind == "ref" or target.name == target.project
     if any(problem.kind != "unsupported" for problem in result.problems):
         return Exit.TARGET_FAILED
-    if any(each.fault for each in found) and (target.edited or not published):
+    if any(each.fault for each in found) and not target.is_published:
         return Exit.TARGET_FAILED
     return Exit.DONE if any(each.by_round for each in found) else _nothing_measured(result)
 

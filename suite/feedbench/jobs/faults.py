@@ -44,12 +44,6 @@ def first_version(target: Identity, targets: Sequence[Identity]) -> Identity:
     return next(t for t in targets if t == target or (t.project and t.project == target.project))
 
 
-def is_published(identity: Identity) -> bool:
-    """A peer or a commit: what it gets wrong is not the user's doing."""
-    is_peer = identity.kind == "installed" and identity.name == identity.project
-    return is_peer or bool(identity.commit and not identity.edited)
-
-
 def exit_code(faults: Iterable[Fault], *, measured: bool, gate: bool) -> Exit:
     kinds = {fault.kind for fault in faults if fault.blame == "change"}
     if kinds - {"unsupported"} or not measured:

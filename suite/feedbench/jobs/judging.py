@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Self
 
 from feedbench.errors import ImportFailedError, InputError, TargetError, UnsupportedError
-from feedbench.jobs.faults import Blame, Fault, first_version, is_published
+from feedbench.jobs.faults import Blame, Fault, first_version
 from feedbench.sampling.case_files import CaseFile
 from feedbench.sampling.inputs import Input
 from feedbench.sampling.records import Build, Limits
@@ -41,7 +41,7 @@ class Judge:
         identity = runner.target.identity
         blame: Blame = "change"
         earlier = self._earlier(identity)
-        if not earlier and (self._has_later(identity) or is_published(identity)):
+        if not earlier and (self._has_later(identity) or identity.is_published):
             blame = "project"
         elif earlier := earlier or self._runner_of_head(runner.target):
             with contextlib.suppress(TargetError, UnsupportedError):

@@ -23,8 +23,7 @@ from feedbench.sampling.records import (
 from feedbench.targets.model import Identity, Target
 from feedbench.worker.clocks import LEAST_WAIT
 
-# A wait in one sample of several, or in under this share, is the machine's doing: a page read in.
-_WAITING_SAMPLES = 0.25
+_WAITING_SAMPLES = 0.25  # waits in fewer than this share are the machine's doing: a page read in
 
 
 class Result(Struct, kw_only=True):
@@ -98,7 +97,7 @@ class Result(Struct, kw_only=True):
         clocks = {case.name: self.clock for case in self.cases}
         totals = Counter(sample.cell for sample in self.samples)
         for cell, waits in Counter(each.cell for each in self.samples if _waited(each)).items():
-            if waits > _WAITING_SAMPLES * totals[cell] and waits >= min(totals[cell], 2):
+            if waits > _WAITING_SAMPLES * totals[cell]:
                 clocks[cell.case] = "elapsed"
         return clocks
 

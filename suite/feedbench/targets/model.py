@@ -27,6 +27,12 @@ class Identity(msgspec.Struct, frozen=True):
     build: str | None = None  # these two for a program; they are shown, and never run
     program: str | None = None
 
+    @property
+    def is_published(self) -> bool:
+        """A peer or an unedited commit: what it gets wrong is not the user's doing."""
+        is_peer = self.kind == "installed" and self.name == self.project
+        return is_peer or bool(self.commit and not self.edited)
+
 
 @dataclass(frozen=True)
 class Program:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from feedbench.analysis.comparison import Timing, timings
 from feedbench.jobs import profile, scale
-from feedbench.jobs.faults import Fault, is_published
+from feedbench.jobs.faults import Fault
 from feedbench.jobs.profile.hotspots import hot_lines
 from feedbench.jobs.scale import growth
 from feedbench.jobs.survey.model import SOURCE_FILE, BlamedLine, Entry, Survey, Times, asked_size
@@ -140,7 +140,7 @@ def _fault(timing: Timing, target: Target) -> Fault | None:
     problem = timing.problem or (timing.fault and Problem(timing.cell, "wrong", timing.fault))
     if not problem:
         return None
-    excused = problem.kind == "unsupported" or is_published(target.identity)
+    excused = problem.kind == "unsupported" or target.identity.is_published
     return Fault(problem.kind, problem.message, "project" if excused else "change")
 
 
