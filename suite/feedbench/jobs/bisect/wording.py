@@ -36,12 +36,11 @@ def change_text(change: Change | None, quantity: str = "time") -> Text:
     if not change:
         return ""
     estimate = (change.ratio, change.low, change.high) if change.ratio else None
-    words = unit_of(quantity).words
-    smaller = f"Measured at {long_size(change.size or 0)}, as one side was too slow for more."
-    return [
-        wording.change(estimate, change.verdict, words),
-        marked([smaller] if change.size else []),
-    ]
+    text = wording.change(estimate, change.verdict, unit_of(quantity).words)
+    if not change.size:
+        return text
+    smaller = f"Measured at {long_size(change.size)}, as one side was too slow for more."
+    return [text, marked([smaller])]
 
 
 def figures_text(change: Change | None, quantity: str = "time") -> str:
