@@ -15,6 +15,8 @@ use vllm_tokenizer::{DecodedText, DynTokenizer};
 #[global_allocator]
 static ALLOCATOR: Counted<MiMalloc> = Counted(MiMalloc);
 
+const WARM_HEAP_BYTES: usize = 24 << 20;
+
 #[derive(Clone, Copy)]
 enum Creators {
     Split(
@@ -139,6 +141,8 @@ fn relay(output: UnifiedParserOutput, log: &mut Log) {
 }
 
 fn main() {
+    // mimalloc takes new pages for the first several requests. A server has long since touched them.
+    drop(std::hint::black_box(vec![1u8; WARM_HEAP_BYTES]));
     feedbench::serve::<Vllm>(Abilities {
         dialects: &PARSERS.map(|entry| entry.0),
         // For a request that is not streamed, the server hands the same parser all the text at once.
