@@ -19,12 +19,14 @@ POSIX_ONLY = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX sig
 def start(tmp_path, *arguments):
     command = [sys.executable, "-m", "feedbench", "compare", *map(str, arguments)]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
-    # A background job ignores Ctrl-C, and would hand that down.
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    # A background job ignores Ctrl-C, and one under nohup a hang-up. They would hand that down.
+    numbers = [getattr(signal, name) for name in ("SIGINT", "SIGHUP") if hasattr(signal, name)]
+    before = {number: signal.signal(number, signal.default_int_handler) for number in numbers}
     try:
         return subprocess.Popen(command, cwd=tmp_path, **pipes)
     finally:
-        signal.signal(signal.SIGINT, before)
+        for number, handler in before.items():
+            signal.signal(number, handler)
 
 
 @pytest.mark.parametrize(

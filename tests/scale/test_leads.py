@@ -55,3 +55,10 @@ def test_the_size_is_one_where_the_growth_is_most_of_a_quick_parse(seconds, top,
 def test_growth_that_shows_only_in_wide_chunks_is_profiled_as_it_was_measured():
     plan = planned(quadratic(100 * NS, 1 << 10), 15, WIDE_CHUNKS)
     assert (plan.chunks, plan.tokenizer, plan.dialects) == ([WIDE_CHUNKS], None, ["qwen-xml"])
+
+
+def test_a_weak_term_gets_a_slow_parse_and_the_budget_to_keep_it():
+    """At any quick size, a line of linear cost would be the hottest."""
+    plan = planned(quadratic(2000 * NS, 300_000), 19)
+    assert plan.sizes == [512 << 10]
+    assert plan.budget >= 8 * quadratic(2000 * NS, 300_000)(512 << 10)

@@ -8,7 +8,7 @@ from feedbench.errors import InputError, TargetError, TimedOutError, Unsupported
 from feedbench.jobs.faults import Fault
 from feedbench.jobs.judging import Judge, known_builds
 from feedbench.jobs.profile.instruments import profile_of
-from feedbench.jobs.profile.model import Profiles
+from feedbench.jobs.profile.model import PARSES_IN_BUDGET, Profiles
 from feedbench.progress import Progress
 from feedbench.sampling.corpus import public_message
 from feedbench.sampling.inputs import Input, Wanted
@@ -21,8 +21,6 @@ from feedbench.targets.workspace import Workspace
 from feedbench_workloads import Turn, Workload
 from feedbench_workloads.model import Writers
 from feedbench_workloads.variants import Variant
-
-_PARSES_IN_BUDGET = 8
 
 
 def profiled_inputs(
@@ -88,7 +86,7 @@ def measure_profiles(
         for place, asked in enumerate(inputs):
             failures: dict[str, Fault] = {}
             slowest = partial(_slowest_parse, judge, plan, failures)
-            input_ = fitted(asked, plan.budget / _PARSES_IN_BUDGET, slowest)
+            input_ = fitted(asked, plan.budget / PARSES_IN_BUDGET, slowest)
             stored.cases[place] = input_.case
             for label, runner in judge.runners.items():
                 fault = failures.get(label) or _add_profile(stored, judge, runner, input_)

@@ -14,6 +14,7 @@ from feedbench_workloads.dialects import DEFAULT_DIALECT
 
 #: The budget only sets the size: it is halved until eight parses fit.
 USUAL_PLAN = Plan(workloads=["buffered"], sizes=[128 << 10], chunks=["16"], budget=10)
+PARSES_IN_BUDGET = 8
 
 Series = Annotated[list[int], Meta(min_length=1)]
 

@@ -133,7 +133,8 @@ def _standings(survey: Survey, found: Sequence[Contest]) -> list[Block]:
 
     first = survey.baseline.label
     columns = ["Against", "Its arguments", f"{first} is", "At worst", "At best"]
-    table = Table(columns, [row(*key, own) for key, own in groups.items()], keys=2)
+    keys = [(target.label, whole) for target in survey.candidates for whole in (False, True)]
+    table = Table(columns, [row(*key, groups[key]) for key in keys if key in groups], keys=2)
     return [Heading(f"{first} against each, where both are right"), table] if groups else []
 
 

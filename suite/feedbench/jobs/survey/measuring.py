@@ -116,7 +116,6 @@ class Surveyor:
                     entry.streams = own.behaviour.streams
 
     def _blamed_line(self, target: Target, asked: Plan) -> BlamedLine | None:
-        asked = replace(asked, budget=profile.USUAL_PLAN.budget)
         plan, inputs = profile.profiled_inputs(self._workspace, asked, [target])
         for found in profile.measure_profiles(self._workspace, plan, [target], inputs).profiles:
             for frame, share in hot_lines(found):

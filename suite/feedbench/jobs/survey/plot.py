@@ -22,6 +22,7 @@ from feedbench.report.wording import clipped
 _LEAST_WIDTH, _COLUMN, _LABELS, _MARGIN = 8.0, 1.08, 1.15, 0.15
 _ROW, _HEADINGS, _LEGEND = 0.27, 0.9, 0.65
 
+_FITTING_CHARACTERS = 12
 _EMPTY = "#f6f8fa"
 _DARKEST = 0.9  # of the colour map
 _WHITE_TEXT_FROM = 0.62
@@ -63,7 +64,8 @@ def _draw_matrix(axes: Axes, survey: Survey, matrix: Matrix) -> None:
             if entry:
                 ink = "white" if shade and shade > _WHITE_TEXT_FROM else INK
                 text = _text(survey, matrix, entry)
-                axes.text(column + 0.5, row + 0.53, text, ha="center", va="center", color=ink)
+                look = {"color": ink, "size": 9 if len(text) <= _FITTING_CHARACTERS else 7.5}
+                axes.text(column + 0.5, row + 0.53, text, look, ha="center", va="center")
 
 
 def _shades(survey: Survey, matrix: Matrix) -> dict[tuple[str, str], float]:
