@@ -24,7 +24,7 @@ from unittest.mock import patch
 
 from callstream import DIALECTS, Event, OutputParser
 from feedbench.sampling.case_files import Cutting, write_case
-from feedbench.worker.adapters.native import Native
+from feedbench.worker.adapters.entry import EntryAdapter
 from feedbench.worker.timing import timed
 from feedbench_workloads import WORKLOADS, Scenario, Turn, dialects
 from feedbench_workloads.chunking import split
@@ -89,7 +89,7 @@ def timer(parser_class: Any, turns: Sequence[Turn], chunking: str, times: int = 
     with TemporaryDirectory() as folder:
         file = write_case(Path(folder, "case.json"), turns, Cutting(chunking, None), False)
         case = json.loads(file.path.read_bytes())
-    adapter = Native(parser_class)
+    adapter = EntryAdapter(parser_class)
     return lambda: sum(sum(timed(adapter, case)["cpu"]) for _ in range(times))
 
 

@@ -21,7 +21,7 @@ from feedbench.targets.workspace import Workspace
 from feedbench.units import parse_size, short_size
 from feedbench.worker import inspection, timing
 from feedbench.worker.adapters import Adapter
-from feedbench.worker.adapters.native import Native
+from feedbench.worker.adapters.entry import EntryAdapter
 from feedbench.worker.session import Session
 from feedbench_workloads import Workload
 from feedbench_workloads.dialects import DEFAULT_DIALECT
@@ -117,7 +117,7 @@ def _require_right(fault: str | None) -> None:
 def _adapter(parser: type | Adapter) -> Adapter:
     if isinstance(parser, Adapter):
         return parser
-    return parser() if issubclass(parser, Adapter) else Native(parser)
+    return parser() if issubclass(parser, Adapter) else EntryAdapter(parser)
 
 
 def _workloads(asked: Sequence[str | Workload]) -> list[Workload]:

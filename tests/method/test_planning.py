@@ -52,9 +52,9 @@ def test_a_missing_dependency_is_one_line_and_no_table(measured, tmp_path):
 
 def test_an_adapter_that_needs_whole_tags_gets_them(measured, tmp_path):
     adapter = """
-from feedbench.worker.adapters.native import Native
+from feedbench.worker.adapters.entry import EntryAdapter
 from serve.frontend import OutputParser
-class Own(Native):
+class Own(EntryAdapter):
     whole_tags = True
     def __init__(self): super().__init__(OutputParser)
 """

@@ -16,10 +16,10 @@ from feedbench.result import manifest
 from support import QUICK, cases, costing, on_finish, strata, write
 
 ADAPTER = """
-from feedbench.worker.adapters.native import Native
+from feedbench.worker.adapters.entry import EntryAdapter
 from serve.frontend import OutputParser
 
-def Mine(): return Native(OutputParser)
+def Mine(): return EntryAdapter(OutputParser)
 """
 
 

@@ -37,9 +37,9 @@ def load_adapter(source: Source) -> Adapter:
     if source["adapter"]:
         adapter = _find_class(source["adapter"])()
     else:
-        from feedbench.worker.adapters.native import Native
+        from feedbench.worker.adapters.entry import EntryAdapter
 
-        adapter = Native(_find_class(source["entry"] or ""))
+        adapter = EntryAdapter(_find_class(source["entry"] or ""))
     prove_origin(source)
     return adapter
 

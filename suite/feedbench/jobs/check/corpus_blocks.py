@@ -37,7 +37,7 @@ def corpus_outcome(check: Check, scored: Sequence[Score]) -> str:
         parts.append(f"reads {score.as_intended:,} of {count(score.turns, 'turn')} as intended")
     if score.unlabelled and score.changed is not None:
         parts.append(f"changes {score.changed:,} of {count(score.unlabelled, 'unlabelled turn')}")
-    return f"in {name}, {score.target} {' and '.join(parts or ['ran'])}"
+    return f"{score.target} {' and '.join(parts or ['ran'])} on {name}"
 
 
 def corpus_blocks(check: Check, scored: Sequence[Score]) -> Iterator[Block]:

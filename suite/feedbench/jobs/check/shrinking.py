@@ -20,7 +20,7 @@ from feedbench.jobs.check.trials import Attempt, attempt, fed_turns, trial_input
 from feedbench.sampling.case_files import CUTS, Cutting
 from feedbench.sampling.inputs import Input, Wanted
 from feedbench.sampling.runner import TargetRunner
-from feedbench.worker.adapters.native import Native
+from feedbench.worker.adapters.entry import EntryAdapter
 from feedbench.worker.inspection import inspected
 from feedbench_workloads import Call, Scenario, Turn
 from feedbench_workloads.dialects import DIALECTS
@@ -30,7 +30,7 @@ T = TypeVar("T")
 
 SHRINK_SECONDS = 5
 
-_WITNESS = Native(OutputParser)
+_WITNESS = EntryAdapter(OutputParser)
 
 
 class Shrinker:

@@ -3,15 +3,15 @@
 from serve import frontend
 
 from feedbench.worker.adapters import Options, Start
-from feedbench.worker.adapters.native import Native
+from feedbench.worker.adapters.entry import EntryAdapter
 
 
-class StrataAdapter(Native):
+class StrataAdapter(EntryAdapter):
     def __init__(self) -> None:
         super().__init__(frontend.OutputParser)
         self._hermes = None
         if "hermes" not in self.dialects and hasattr(frontend, "JsonOutputParser"):
-            self._hermes = Native(frontend.JsonOutputParser)
+            self._hermes = EntryAdapter(frontend.JsonOutputParser)
             self.dialects = (*self.dialects, "hermes")
 
     def prepare(self, options: Options) -> Start:

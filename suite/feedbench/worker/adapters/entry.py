@@ -1,4 +1,4 @@
-"""Parsers with callstream's interface, Strata's among them."""
+"""Drives a class with callstream's interface: one that --entry names, a built-in or Strata's."""
 
 import inspect
 from collections.abc import Iterable
@@ -7,7 +7,7 @@ from typing import Any
 from feedbench.worker.adapters import Adapter, Feed, Finish, Log, Options, Start
 
 
-class Native(Adapter):
+class EntryAdapter(Adapter):
     completes = True  # it has one entry point, which takes a whole text as well
 
     def __init__(self, parser_class: Any) -> None:
