@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from feedbench.report.document import GAP, Folded, Notes, Span, Style, Text, printable
+from feedbench.report.document import GAP, Folded, Notes, Paragraph, Span, Style, Text, printable
 from feedbench.result.model import Result
 from feedbench.sampling.machine import Machine
 from feedbench.sampling.records import Build
@@ -75,6 +75,10 @@ def listed(names: Iterable[str], most: int = 4) -> str:
 
 def labelled(label: str, text: Text) -> Text:
     return [Span(f"{label}:", "strong"), " ", text]
+
+
+def partial_warning(complete: bool) -> Paragraph:
+    return Paragraph("" if complete else "Partial result: the run was stopped.", warning=True)
 
 
 def how_measured(entries: Iterable[tuple[str, Text]]) -> Folded:

@@ -46,7 +46,7 @@ def document(check: Check) -> Document:
     command = command_line("check", words, plan_options(check.plan, usual))
     blocks: list[Block] = [
         Paragraph(f"{opening}{'; '.join(clauses)}." if clauses else "Nothing was checked."),
-        Paragraph("" if check.complete else "Partial result: the run was stopped.", warning=True),
+        wording.partial_warning(check.complete),
         *_workload_blocks(outcomes),
         *(corpus_blocks(check, scored) if scored else ()),
         *reach_blocks(check.plan),

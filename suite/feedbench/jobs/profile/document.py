@@ -50,7 +50,7 @@ def document(stored: Profiles) -> Document:
     notes = list(_notes(stored))
     blocks: list[Block] = [
         Paragraph(_outcome(stored)),
-        Paragraph("" if stored.complete else "Partial result: the run was stopped.", warning=True),
+        wording.partial_warning(stored.complete),
         Notes(notes),
         limits_block(_faults_by_case(stored)),
     ]

@@ -53,7 +53,7 @@ def document(result: Scaling) -> Document:
     digest = len(runnable) > _MOST_ROWS and len({curve.dialect for curve in runnable}) > 1
     blocks: list[Block] = [
         Paragraph(_outcome(result, found)),
-        Paragraph("" if result.complete else "Partial result: the run was stopped.", warning=True),
+        wording.partial_warning(result.complete),
     ]
     if digest:
         blocks += [

@@ -56,7 +56,7 @@ def document(survey: Survey) -> Document:
     picture = Plot("survey", "Both matrices", lambda: pkgutil.resolve_name(drawing)(survey))
     blocks: list[Block] = [
         Paragraph(_outcome(survey)),
-        Paragraph("" if survey.complete else "Partial result: the run was stopped.", warning=True),
+        wording.partial_warning(survey.complete),
         picture,
         *(block for matrix in MATRICES for block in _matrix(survey, matrix)),
         Paragraph(Span("; ".join(map(" ".join, MARKS.items())) + ".", "quiet")),
@@ -110,7 +110,7 @@ def _matrix(survey: Survey, matrix: Matrix) -> list[Block]:
 
     columns = [Column(target.label, right=True) for target in survey.targets]
     rows = [[dialect, *map(cell, entries)] for dialect, entries in grid(survey).items()]
-    return [Heading(matrix.heading(survey)), Table(["Dialect", *columns], rows)]
+    return [Heading(matrix.heading(survey)), Table(["Dialect", *columns], rows, stacked=True)]
 
 
 def _standings(survey: Survey, found: Sequence[Contest]) -> list[Block]:
